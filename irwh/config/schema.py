@@ -1,0 +1,175 @@
+"""Every config key: its type, default and meaning. A flag is the same name with dashes."""
+
+import json
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_serializer,
+    model_validator,
+)
+
+from irwh.config.urls import without_credentials
+
+MAX_COPIES = 1000
+MAX_CONDITIONS = 200
+# These refuse any temperature but their own.
+OPENAI_REASONING_MODEL = re.compile(r"(^|/)(o\d|gpt-5(?!.*-chat))")
+
+
+def _not_boolean(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise ValueError("should be a number")
+    return given
+
+
+def _url(text: str) -> str:
+    parts = urlsplit(text.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be a URL that starts with http:// or https://")
+    return text.strip()
+
+
+Int = Annotated[int, BeforeValidator(_not_boolean), Field(gt=-(2**63), lt=2**63)]
+Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
+Name = Annotated[str, Field(min_length=1, max_length=1000)]
+Url = Annotated[str, AfterValidator(_url)]
+K = Annotated[Int, Field(ge=0, lt=2**31)]
+Recipe = str | list[str]
+# A number, "k", a list indexed by k, or an object keyed by k.
+Copies = Any
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class PromptConfig(_Strict):
+    mode: Literal["separate", "sequence", "full_block"] = "separate"
+    repeat_insight: Copies = "k"
+    repeat_question: Copies = 1
+    conditions: dict[K, dict[str, Copies]] | None = None
+    sequence: Recipe | None = None
+    sequence_by_k: dict[K, Recipe] | None = None
+    separator: str = "Let me repeat it:"
+    hint_delimiter: str | None = None
+    problem_delimiter: str | None = None
+    block_delimiter: str | None = None
+    preamble: str | None = None
+    prompt_suffix: str | None = None
+    direct_template: str | None = None
+    hinted_template: str | None = None
+    sequence_template: str | None = None
+    full_block_template: str | None = None
+
+
+class Prices(_Strict):
+    """US dollars for a million tokens."""
+
+    input_per_million: Number = Field(ge=0)
+    output_per_million: Number = Field(ge=0)
+
+
+def _key(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class RunConfig(_Strict):
+    """The settings of one run, after older spellings, lists of runs and flags are resolved."""
+
+    experiment_name: Name | None = _key(None, "Names the run and its result folder")
+
+    dataset: Name = _key(..., "A catalog name, a loaded dataset, or the name for data_path")
+    data_path: Name | None = _key(None, "A JSONL, JSON, CSV, TSV, Parquet or xlsx file")
+    data_sql: str | None = _key(None, "A select over `source` that reshapes the file")
+    field_question_id: Name | None = _key(None, "The file's column for the id")
+    field_question: Name | None = _key(None, "The file's column for the question")
+    field_answer: Name | None = _key(None, "The file's column for the answer")
+    field_skill_text: Name | None = _key(None, "The file's column for the insight")
+    field_topic: Name | None = _key(None, "The file's column for the topic")
+    field_difficulty: Name | None = _key(None, "The file's column for the difficulty")
+
+    mode: Literal["oracle", "retrieved"] = _key("oracle", "The item's own insight, or BM25's pick")
+    library_size: Int = _key(1000, "Rows that form the library in retrieved mode", ge=1)
+    sample_size: Int | None = _key(None, "Items to run; unset is all", ge=1)
+    eval_offset: Int = _key(0, "Items to skip first", ge=0)
+    shuffle_records: bool = _key(False, "Shuffle by seed before the offset and the sample")
+    seed: Int = _key(0, "Seeds the shuffle and the `other` part")
+    answer_leakage: Literal["drop", "keep", "substring"] = _key(
+        "drop", "What to do with an insight that states its answer"
+    )
+    items_from: Name | None = _key(None, "Use just the items of this run or file of ids")
+    exclude_items_from: Name | None = _key(None, "Leave out the items of this run or file of ids")
+
+    k_values: list[K] = _key(
+        [0, 1, 2, 3, 5], "The conditions to run", min_length=1, max_length=MAX_CONDITIONS
+    )
+    prompt_config: PromptConfig = _key(PromptConfig(), "The recipes and wording of the prompts")
+    repeats: Int = _key(1, "Responses to draw for each prompt", ge=1, le=10_000)
+
+    provider: Literal["mock", "ollama", "openrouter", "openai-compatible"] = _key(
+        ..., "Where responses come from"
+    )
+    model: Name = _key(..., "The provider's name for the model")
+    label: Name | None = _key(None, "The model's name in reports")
+    api_base_url: Url | None = _key(None, "The API's base URL, or its whole chat URL")
+    ollama_url: Url = _key("http://localhost:11434", "Where Ollama listens")
+    api_key_env: str | None = _key(
+        None, "The environment variable with the key", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"
+    )
+    temperature: Number | None = _key(0.0, "Sampling temperature; null sends none", ge=0)
+    top_k: Int | None = _key(None, "The sampling parameter top_k", ge=-1)
+    max_tokens: Int = _key(2048, "Cap on output tokens, reasoning included", ge=1)
+    reasoning: dict[str, Any] | None = _key(None, 'Such as {"effort": "low"}')
+    extra_body: dict[str, Any] | None = _key(None, "Other parameters for the request's body")
+    sampling_seed: Int | None = _key(None, "Send a seed derived from this for each repeat")
+    fetch_tag: Name | None = _key(None, "A new tag draws fresh responses")
+
+    parallel_workers: Int | None = _key(None, "Most requests at once; unset adapts", ge=1, le=2048)
+    requests_per_minute: Number | None = _key(None, "Most request starts in a minute", gt=0)
+    request_timeout_s: Number = _key(1800.0, "Wall-clock deadline of one request", gt=0, le=86_400)
+    max_retries: Int = _key(10, "Retries of one request", ge=0)
+    retry_backoff_s: Number = _key(0.5, "Wait before the first retry; it then doubles", ge=0)
+    continue_on_error: bool = _key(True, "Carry on past a failed prompt (--fail-fast stops)")
+    prices: Prices | None = _key(None, "input_per_million and output_per_million, in US dollars")
+    max_cost: Number | None = _key(None, "Hard cap in US dollars on the whole config", ge=0)
+
+    evaluator: Name = _key("math", "math, exact, boxed, text-solution, or a .sql file")
+    max_token_warning_ratio: Number = _key(0.95, "Share of max_tokens that is flagged", gt=0, le=1)
+    contrasts: dict[Name, dict[K, Number]] | None = _key(None, "Named weights over conditions")
+    equivalence_margin: Number = _key(0.03, "A proportion: 0.03 is 3 points", gt=0, lt=1)
+    stop_when_decided: bool = _key(False, "Stop once an anytime-valid rule decides every contrast")
+
+    output_root: Name | None = _key("results", "Where result folders go; null writes none")
+    show_progress: bool = _key(True, "Show progress on stderr (--quiet hides it)")
+    progress_summary_interval: Int = _key(100, "Rows between interim tables; 0 is none", ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_temperature(cls, given: dict[str, Any]) -> dict[str, Any]:
+        is_hosted = given.get("provider") in ("openai-compatible", "openrouter")
+        if is_hosted and OPENAI_REASONING_MODEL.search(str(given.get("model"))):
+            return {"temperature": None} | given
+        return given
+
+    @model_validator(mode="after")
+    def _check_conditions(self) -> Self:
+        if len(set(self.k_values)) < len(self.k_values):
+            raise ValueError(f"k_values: {self.k_values} names a condition twice")
+        for name, weights in (self.contrasts or {}).items():
+            where = f"contrasts.{name}: {json.dumps(weights)}"
+            if unknown := sorted(set(weights) - set(self.k_values)):
+                raise ValueError(f"{where} uses k={unknown[0]}, which is not in k_values")
+            if abs(sum(weights.values())) > 1e-3 or not any(weights.values()):
+                raise ValueError(f'{where} needs weights that sum to 0, like {{"2": 1, "1": -1}}')
+        return self
+
+    @field_serializer("api_base_url", "ollama_url")
+    def _hide_credentials(self, url: str | None) -> str | None:
+        return url and without_credentials(url)

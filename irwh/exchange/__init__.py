@@ -1,0 +1,1 @@
+"""Whole warehouses in and out: export, import and verify."""

@@ -1,0 +1,1 @@
+"""Fetch: `pending` into `responses` and `failures`."""

@@ -1,0 +1,1 @@
+"""Load: dataset files into `problems`."""

@@ -1,0 +1,1 @@
+"""Plan: a config into `trials` and `prompts`."""

@@ -1,0 +1,1 @@
+"""Report: dashboards, pages, figures and result folders."""

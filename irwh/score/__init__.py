@@ -1,0 +1,1 @@
+"""Score: the symbolic verdicts that the scoring views join."""

@@ -1,0 +1,1 @@
+"""Summarise: reading the summary and statistics views for chosen runs."""

@@ -1,0 +1,11 @@
+-- One row per run and condition.
+-- partition: run_id
+create table conditions (
+    run_id varchar,
+    k integer,  -- a condition's id, not a count
+    recipe varchar,  -- such as {i,i,q}
+    parts varchar[],  -- the recipe as a list of q, i, sep, pad and other
+    layout varchar,  -- the whole prompt: {0} question, {1} insight, {2} pad, {3} other insight
+    instruction varchar,  -- the prompt's wording apart from the recipe; null where unknown
+    primary key (run_id, k)
+);

@@ -1,0 +1,15 @@
+-- One row per failed request, whether or not a retry then succeeded.
+-- partition: model_key
+create table failures (
+    prompt_hash varchar,
+    model_key varchar,
+    repeat_idx integer,
+    fetch_id varchar,
+    attempt integer,  -- from 1, within the fetch
+    status integer,  -- the HTTP status; null if no reply came
+    kind varchar,
+    message varchar,  -- in the provider's words
+    cost double,  -- what the failed request was billed, where that is known
+    failed_at timestamp,
+    primary key (prompt_hash, model_key, repeat_idx, fetch_id, attempt)
+);

@@ -1,0 +1,23 @@
+-- One row per run, item, condition and repeat.
+-- partition: run_id
+create table trials (
+    run_id varchar,
+    item_index bigint,  -- place in the run's order, from 0
+    question_id varchar,
+    k integer,
+    recipe varchar,
+    repeat_idx integer,
+    prompt_hash varchar,
+    prompt_chars bigint,
+    model_key varchar,
+    dataset_checksum varchar,
+    row_index bigint,  -- the item's row in `problems`
+    skill_row_index bigint,  -- the row in `problems` that gave the insight
+    skill_source_id varchar,
+    retrieval_score double,
+    other_source_id varchar,  -- the item that gave the `other` part
+    seed bigint,  -- drew the items, their order and `other`
+    sampling_seed bigint,  -- sent with the request; null if none is
+    recorded_is_correct boolean,  -- the original tool's verdict, in imported runs
+    primary key (run_id, item_index, k, repeat_idx)
+);

@@ -1,0 +1,57 @@
+import ipaddress
+import os
+import socket
+
+import pytest
+from hypothesis import settings
+
+from irwh.store.warehouse import Warehouse
+
+settings.register_profile("irwh", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("irwh")
+
+
+def _is_loopback(host):
+    try:
+        return host in (None, "localhost") or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+@pytest.fixture(autouse=True)
+def offline(request, monkeypatch, tmp_path):
+    """Each test runs in an empty folder; unless marked live_api, with no key and no network."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("IRWH_WAREHOUSE", raising=False)
+    monkeypatch.setenv("COLUMNS", "80")
+    if request.node.get_closest_marker("live_api"):
+        return
+    for name in list(os.environ):
+        if name.upper().endswith(("_API_KEY", "_TOKEN", "_PROXY")) or name == "HF_ENDPOINT":
+            monkeypatch.delenv(name)
+    # Child processes are beyond the patches below, so their requests go to a proxy that is not there.
+    monkeypatch.setenv("ALL_PROXY", "http://127.0.0.1:9")
+    monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.1,::1")
+    connect, resolve = socket.socket.connect, socket.getaddrinfo
+
+    def refuse(host):
+        if not _is_loopback(host):
+            pytest.fail(f"a test reached for {host}; mark it live_api if that is meant")
+
+    def guarded_connect(self, address):
+        if self.family in (socket.AF_INET, socket.AF_INET6):
+            refuse(address[0])
+        return connect(self, address)
+
+    def guarded_resolve(host, *args, **kwargs):
+        refuse(host)
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket.socket, "connect", guarded_connect)
+    monkeypatch.setattr(socket, "getaddrinfo", guarded_resolve)
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    """The warehouse that a command uses by default in this test."""
+    return Warehouse(tmp_path / "warehouse")
