@@ -29,7 +29,7 @@ def offline(request, monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.upper().endswith(("_API_KEY", "_TOKEN", "_PROXY")) or name == "HF_ENDPOINT":
             monkeypatch.delenv(name)
-    # Child processes are beyond the patches below, so their requests go to a proxy that is not there.
+    # The patches below miss child processes, so their requests go to a proxy that is not there.
     monkeypatch.setenv("ALL_PROXY", "http://127.0.0.1:9")
     monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.1,::1")
     connect, resolve = socket.socket.connect, socket.getaddrinfo

@@ -42,7 +42,8 @@ Name = Annotated[str, Field(min_length=1, max_length=1000)]
 Url = Annotated[str, AfterValidator(_url)]
 K = Annotated[Int, Field(ge=0, lt=2**31)]
 Recipe = str | list[str]
-# A number, "k", a list indexed by k, or an object keyed by k.
+# A number, "k", a list indexed by k, or an object keyed by k. Unset, the insight has
+# "k" copies and the question one.
 Copies = Any
 
 
@@ -52,8 +53,8 @@ class _Strict(BaseModel):
 
 class PromptConfig(_Strict):
     mode: Literal["separate", "sequence", "full_block"] = "separate"
-    repeat_insight: Copies = "k"
-    repeat_question: Copies = 1
+    repeat_insight: Copies = None
+    repeat_question: Copies = None
     conditions: dict[K, dict[str, Copies]] | None = None
     sequence: Recipe | None = None
     sequence_by_k: dict[K, Recipe] | None = None

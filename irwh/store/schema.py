@@ -1,7 +1,7 @@
 """The tables' columns, keys and partitions, as `sql/tables/` declares them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from irwh.resources import SQL
@@ -39,4 +39,11 @@ def _parse(text: str) -> Table:
 @cache
 def tables() -> dict[str, Table]:
     files = sorted((SQL / "tables").glob("*.sql"))
-    return {table.name: table for table in (_parse(file.read_text("utf-8")) for file in files)}
+    found = {table.name: table for table in (_parse(file.read_text("utf-8")) for file in files)}
+    alternates = replace(
+        found["responses"],
+        name="alternate_responses",
+        description="One row per imported response whose key had one already. No view scores it.",
+        key=(*found["responses"].key, "fetch_id"),
+    )
+    return found | {alternates.name: alternates}

@@ -117,7 +117,8 @@ class Transaction:
             return draft
         file = self._new_file()
         if n_kept:
-            query = f"select * exclude (file_row_number) from {numbered} where file_row_number in ({kept})"
+            query = f"select * exclude (file_row_number) from {numbered}"
+            query += f" where file_row_number in ({kept})"
             write_parquet(self.db, query, file)
         draft.file.unlink()
         return Draft(draft.table, draft.partition, file, n_kept) if n_kept else None

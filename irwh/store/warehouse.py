@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ import duckdb
 
 from irwh.errors import IrwhError
 from irwh.store import upkeep
-from irwh.store.db import Connection, literals, open_database
+from irwh.store.db import Connection, open_database
 from irwh.store.journal import Journal, adopt_dead_journals, journal_query
 from irwh.store.schema import tables
 from irwh.store.snapshot import Part, Snapshot, lock, read_snapshot
@@ -25,13 +25,13 @@ Location = str | os.PathLike[str] | None
 
 
 class Warehouse:
-    """The folder given, else `$IRWH_WAREHOUSE`, else `./warehouse`. It is made when first written."""
+    """The folder given, else `$IRWH_WAREHOUSE`, else `./warehouse`. The first write makes it."""
 
     def __init__(self, root: Location = None) -> None:
         chosen = root or os.environ.get("IRWH_WAREHOUSE") or "warehouse"
         self.root = Path(chosen).expanduser().resolve()
 
-    def connect(self, run_ids: Sequence[str] | None = None) -> Connection:
+    def connect(self, run_ids: Collection[str] | None = None) -> Connection:
         """An in-memory connection with every table and view, as they stand now.
 
         Rows still in a journal are included. With `run_ids` the views hold just those runs, and
@@ -70,7 +70,7 @@ class Warehouse:
             with suppress(OSError, duckdb.OperationalError, duckdb.InvalidInputException):
                 chore(self.root)
 
-    def _open(self, run_ids: Sequence[str] | None) -> tuple[Snapshot, Connection]:
+    def _open(self, run_ids: Collection[str] | None) -> tuple[Snapshot, Connection]:
         snapshot = read_snapshot(self.root)
         while True:
             db = open_database()
@@ -85,7 +85,7 @@ class Warehouse:
             else:
                 return snapshot, db
 
-    def _define(self, db: Connection, snapshot: Snapshot, run_ids: Sequence[str] | None) -> None:
+    def _define(self, db: Connection, snapshot: Snapshot, run_ids: Collection[str] | None) -> None:
         scope = None if run_ids is None else self._scope(db, snapshot, run_ids)
 
         def wanted(parts: list[Part], name: str) -> list[Part]:
@@ -109,13 +109,11 @@ class Warehouse:
         define_views(db)
         if run_ids is not None:
             # A table, so that the many views that join it do not each read and rank `plans`.
-            db.execute(
-                f"create temp table runs as from runs where run_id in {literals(run_ids)}::varchar[]"
-            )
+            db.execute("create temp table runs as from runs where run_id in ?", [list(run_ids)])
 
-    def _scope(self, db: Connection, snapshot: Snapshot, run_ids: Sequence[str]) -> set[str]:
+    def _scope(self, db: Connection, snapshot: Snapshot, run_ids: Collection[str]) -> set[str]:
         """The partitions that these runs read."""
         files = [self.root / part.path for part in snapshot.parts if part.table == "plans"]
         db.execute(table_statement(tables()["plans"], files))
-        query = "select run_id, model_key, dataset_checksum from plans where run_id in ?::varchar[]"
+        query = "select run_id, model_key, dataset_checksum from plans where run_id in ?"
         return {name for row in db.execute(query, [list(run_ids)]).fetchall() for name in row}

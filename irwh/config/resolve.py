@@ -1,0 +1,204 @@
+"""A config and its flags, resolved into the checked settings of each run."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from irwh.config.files import check_shape, find_config, read_config
+from irwh.config.recipes import compile_conditions
+from irwh.config.schema import Prices, PromptConfig, RunConfig
+from irwh.config.secrets import refuse_keys
+from irwh.config.spellings import NAMES, PROMPT_NAMES, SWITCHES, modernised
+from irwh.errors import InputError, suggest
+
+Settings = dict[str, Any]
+ConfigSource = str | Path | Mapping[str, Any] | None
+
+MAX_RUNS = 500
+# Keys that shape the list of runs or belong to prompt_config; no RunConfig has them.
+OUTER_KEYS = {
+    "experiments": "Recipes by condition id, or a list of runs",
+    "models": "Model names, or objects with a label and their own settings",
+    "preamble": "Replaces the instruction in every prompt",
+    "prompt_suffix": "Goes last in every prompt, such as /no_think",
+}
+_RECIPE_KEYS = ("sequence_by_k", "sequence", "conditions", "repeat_insight", "repeat_question")
+_PATH_KEYS = ("data_path", "evaluator", "items_from", "exclude_items_from")
+# The models of one config answer the same items.
+_ITEM_KEYS = (
+    *("dataset", "data_path", "data_sql", "mode", "library_size", "sample_size", "eval_offset"),
+    *("shuffle_records", "seed", "answer_leakage", "items_from", "exclude_items_from"),
+)
+
+
+def resolve(source: ConfigSource, flags: Mapping[str, Any] | None = None) -> list[RunConfig]:
+    """Check a config whole, and give the settings of each of its runs. Flags override it."""
+    path = find_config(str(source)) if isinstance(source, str | Path) else None
+    given = read_config(path) if path else source if isinstance(source, Mapping) else {}
+    try:
+        top, overrides = _checked(given), _checked(flags or {})
+        runs = [_with_paths(settings, path) for settings in _runs(top, overrides)]
+        if len(runs) > MAX_RUNS:
+            raise ValueError(f"{len(runs):,} runs are more than the limit of {MAX_RUNS}.")
+        return [_validated(settings, is_one=len(runs) == 1) for settings in runs]
+    except ValueError as error:
+        raise InputError(f"{path}: {error}" if path else str(error)) from None
+
+
+def _checked(given: Mapping[str, Any]) -> Settings:
+    settings = {key: str(v) if isinstance(v, Path) else v for key, v in given.items()}
+    check_shape(settings)
+    refuse_keys(settings)
+    return modernised(settings)
+
+
+def _merged(base: Settings, over: Settings) -> Settings:
+    if "provider" in over and base.get("provider", over["provider"]) != over["provider"]:
+        # One provider's key must not go to another's address.
+        base = {key: v for key, v in base.items() if key not in ("api_base_url", "api_key_env")}
+    prompt = over.get("prompt_config")
+    if isinstance(prompt, dict) and any(key in prompt for key in _RECIPE_KEYS):
+        base = {key: v for key, v in base.items() if key != "experiments"}
+    return base | over
+
+
+def _runs(top: Settings, flags: Settings) -> Iterator[Settings]:
+    if isinstance(flags.get("experiments"), list):
+        top["experiments"] = flags.pop("experiments")
+    entries = top.pop("experiments") if isinstance(top.get("experiments"), list) else None
+    if entries == []:
+        raise ValueError("experiments: [] holds no run.")
+    for number, entry in enumerate(entries or [{}], start=1):
+        if not isinstance(entry, dict):
+            raise ValueError(
+                f"experiments: entry {number}, {_shown(entry)}, should be an object of settings. "
+                'To list recipes, write {"0": "{q}", "1": "{i, q}"}.'
+            )
+        unnamed = {"experiment_name": f"experiment_{number}"} if entries else {}
+        experiment = _merged(top, unnamed | modernised(entry))
+        listed = experiment.pop("models", None)
+        for model in _models(flags.get("models", listed), flags.get("model")):
+            settings = _merged(_merged(experiment, model), flags | _own_name(model))
+            settings.pop("models", None)
+            yield with_recipes(settings)
+
+
+def _own_name(model: Settings) -> Settings:
+    return {"model": model["model"]} if "model" in model else {}
+
+
+def _models(listed: Any, chosen: str | None) -> list[Settings]:
+    """The entries of `models`. The flag --model picks one of them, or stands in for them all."""
+    if listed is None:
+        return [{}]
+    if not isinstance(listed, list) or not listed:
+        raise ValueError(f"models: {_shown(listed)} should be a list of names or objects.")
+    models = [
+        modernised(entry) if isinstance(entry, dict) else {"model": entry} for entry in listed
+    ]
+    labels = [model.get("label", model.get("model")) for model in models]
+    for model, label in zip(models, labels, strict=True):
+        if shared := [key for key in _ITEM_KEYS if key in model]:
+            raise ValueError(f'models: "{shared[0]}" belongs at the top, as models share items.')
+        if labels.count(label) > 1:
+            raise ValueError(f'models: {_shown(label)} is there twice. Give each its own "label".')
+    if chosen is None:
+        return models
+    return [model for model in models if chosen in (model.get("label"), model.get("model"))] or [{}]
+
+
+def with_recipes(settings: Settings) -> Settings:
+    """Fold the shorthands into prompt_config, and run every condition it lists by default."""
+    prompt = settings.get("prompt_config") or {}
+    if not isinstance(prompt, dict):
+        raise ValueError(f"prompt_config: {_shown(prompt)} should be an object.")
+    prompt = prompt | {
+        key: settings.pop(key) for key in ("preamble", "prompt_suffix") if key in settings
+    }
+    prompt = {key: value for key, value in prompt.items() if value is not None}
+    recipes = settings.pop("experiments", None)
+    if recipes is not None:
+        if not isinstance(recipes, dict) or not recipes:
+            raise ValueError(
+                f'experiments: {_shown(recipes)} should be recipes by id, like {{"0": "{{q}}"}}.'
+            )
+        prompt |= {"mode": "sequence", "sequence_by_k": recipes}
+    if "sequence" in prompt or "sequence_by_k" in prompt:
+        prompt.setdefault("mode", "sequence")
+    if settings.get("k_values") is None:
+        for key in _RECIPE_KEYS:
+            if key != "sequence" and isinstance(listed := prompt.get(key), dict | list) and listed:
+                settings["k_values"] = list(
+                    listed if isinstance(listed, dict) else range(len(listed))
+                )
+                break
+    return settings | {"prompt_config": prompt}
+
+
+def _with_paths(settings: Settings, config: Path | None) -> Settings:
+    """A relative path is from the working folder, or else from the config's own."""
+    for key in _PATH_KEYS:
+        given = settings.get(key)
+        if config and isinstance(given, str) and len(given) < 250 and not Path(given).is_file():
+            beside = config.parent / given
+            settings[key] = str(beside) if beside.is_file() else given
+    return settings
+
+
+def _validated(settings: Settings, is_one: bool) -> RunConfig:
+    fields = RunConfig.model_fields
+    # Saved configs of the original hold null for "the default". Only two keys mean more by it.
+    settings = {
+        key: value
+        for key, value in settings.items()
+        if value is not None or key not in fields or key in ("temperature", "output_root")
+    }
+    if "data_path" in settings or "data_sql" in settings:
+        settings.setdefault("dataset", "generic-jsonl")
+    if settings.get("provider") == "mock":
+        settings.setdefault("model", "mock")
+    run = "" if is_one else f"in {settings.get('experiment_name') or settings.get('model')}, "
+    try:
+        config = RunConfig.model_validate(settings)
+        compile_conditions(config)
+    except ValidationError as error:
+        # A misspelt key also leaves a required one missing; the misspelling is the news.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise ValueError(run + _explained(first)) from None
+    except ValueError as error:
+        raise ValueError(f"{run}{error}") from None
+    return config
+
+
+def _explained(error: Mapping[str, Any]) -> str:
+    place = [str(step) for step in error["loc"] if "[" not in str(step) and step != "str"]
+    key, kind = ".".join(place), error["type"]
+    if kind == "extra_forbidden":
+        return f'unknown key "{key}". {_nearest_key(place)}'
+    if kind == "missing":
+        return f'"{key}" is required. Set it in the config, or see irwh run --help.'
+    reason = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if not place:
+        return f"{reason}."
+    if place[-1] in ("api_base_url", "ollama_url") and "@" in str(error["input"]):
+        return f"{key} {reason}."
+    hint = " It is a proportion: 0.03 is 3 points." if key == "equivalence_margin" else ""
+    joint = " " if reason.startswith("should") else ": "
+    return f"{key}: {_shown(error['input'])}{joint}{reason}.{hint}"
+
+
+def _nearest_key(place: list[str]) -> str:
+    prompt_keys = [*PromptConfig.model_fields, *PROMPT_NAMES]
+    top_keys = [*RunConfig.model_fields, *OUTER_KEYS, *NAMES, *SWITCHES]
+    if len(place) == 1 and place[0] in prompt_keys:
+        return 'It belongs inside "prompt_config".'
+    valid = {"prompt_config": prompt_keys, "prices": list(Prices.model_fields)}
+    return suggest(place[-1], valid.get(place[0], top_keys))
+
+
+def _shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= 80 else f"{text[:77]}..."
