@@ -15,3 +15,12 @@ select
     count(*) as n_trials
 from pending_trials
 group by all;
+
+-- One row per pending response that is out in a batch file, and so is not fetched.
+create view batched as
+select prompt_hash, model_key, repeat_idx, fetch_id
+from reservations
+semi join (select fetch_id from fetches where via = 'batch') as batches using (fetch_id)
+anti join releases using (fetch_id)
+anti join failures using (prompt_hash, model_key, repeat_idx, fetch_id)
+anti join responses using (prompt_hash, model_key, repeat_idx);

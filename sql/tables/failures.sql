@@ -10,6 +10,7 @@ create table failures (
     kind varchar,
     message varchar,  -- in the provider's words
     cost double,  -- what the failed request was billed, where that is known
+    is_final boolean,  -- the fetch gave this prompt up
     failed_at timestamp,
     primary key (prompt_hash, model_key, repeat_idx, fetch_id, attempt)
 );

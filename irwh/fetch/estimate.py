@@ -1,0 +1,58 @@
+"""What fetching would cost, for a dry run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from irwh.fetch.prices import known_price
+from irwh.fetch.providers import provider_for
+from irwh.fetch.replies import CHARS_PER_TOKEN
+from irwh.plan.runs import Run
+from irwh.resources import sql_file
+from irwh.store.db import Connection, rows
+
+# With no stored response to go by, a reply is taken to use this share of max_tokens.
+GUESSED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Counts are of distinct responses. Dollars are for those needed, and None without a price."""
+
+    run_id: str
+    n_needed: int
+    n_stored: int
+    n_batched: int
+    # Missing, but counted under an earlier run that wants them too.
+    n_shared: int
+    cost: float | None
+    ceiling: float | None
+    # How many of the model's stored responses `cost` rests on. With none, it is a guess.
+    n_observed: int
+
+
+def estimate(db: Connection, runs: Sequence[Run]) -> list[Estimate]:
+    """Price what each run is missing. It needs no key and sends no prompt."""
+    return [_estimate(db, run, runs[:index]) for index, run in enumerate(runs)]
+
+
+def _estimate(db: Connection, run: Run, earlier: Sequence[Run]) -> Estimate:
+    [found] = rows(
+        db,
+        sql_file("fetch/estimate"),
+        {
+            "run_id": run.run_id,
+            "model_key": run.model_key,
+            "earlier": [other.run_id for other in earlier],
+        },
+    )
+    n_needed, chars = found["n_needed"], found.pop("chars")
+    per_char, n_out, paid = (found.pop(key) for key in ("tokens_per_char", "output", "paid"))
+    provider = provider_for(run.config)
+    cost = ceiling = None
+    if price := known_price(provider):
+        n_out = provider.max_tokens * GUESSED_SHARE if n_out is None else n_out
+        cost = price.cost(chars * (per_char or 1 / CHARS_PER_TOKEN), n_needed * n_out, n_needed)
+        ceiling = max(cost, price.ceiling(chars, provider.max_tokens, n_needed))
+    elif paid is not None:
+        cost = n_needed * paid
+    return Estimate(run.run_id, cost=cost, ceiling=ceiling, **found)

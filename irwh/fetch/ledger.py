@@ -1,0 +1,107 @@
+"""Storing the rows of one fetch as they arrive, and keeping its totals."""
+
+import shutil
+import uuid
+from contextlib import suppress
+
+import duckdb
+
+from irwh.plan.environment import environment
+from irwh.plan.runs import Run
+from irwh.store.db import Row, now
+from irwh.store.journal import Journal
+from irwh.store.warehouse import Warehouse
+
+DISK_ERRORS = (OSError, duckdb.IOException)
+# For the snapshot and the locks, and for what arrives before the next look at the disk.
+SPARE_BYTES = 2 * 2**20
+
+
+def fetch_row(run: Run, via: str) -> Row:
+    return {
+        "fetch_id": uuid.uuid4().hex[:16],
+        "run_id": run.run_id,
+        "model_key": run.model_key,
+        "via": via,
+        "environment": environment(),
+        "started_at": now(),
+    }
+
+
+class Ledger:
+    """One thread adds rows, while another calls `checkpoint` and at last `close`."""
+
+    def __init__(self, warehouse: Warehouse, run: Run, max_tokens: int) -> None:
+        self._warehouse = warehouse
+        self._model_key = run.model_key
+        self._journals: dict[str, Journal] = {}
+        self._unsaved: list[tuple[str, Row]] = []
+        self._row_bytes = 8 * max_tokens + 2048
+        self._room = 0
+        self.disk_error: str | None = None
+        self.n_fresh = 0
+        self.spent: float | None = None
+        fetch = fetch_row(run, "direct")
+        self.fetch_id: str = fetch["fetch_id"]
+        try:
+            with warehouse.journal("fetches", None) as journal:
+                journal.append(fetch)
+            self._journal("responses")
+        except DISK_ERRORS as error:
+            self._note(error)
+
+    def has_room(self, in_flight: int) -> bool:
+        """Whether the reply to one more request could be stored. The disk is asked now and then."""
+        self._room -= 1
+        if self._room < in_flight and not self.disk_error:
+            free = shutil.disk_usage(self._warehouse.root).free
+            self._room = min((free - SPARE_BYTES) // self._row_bytes, in_flight + 64)
+            if self._room <= 0:
+                self._note(f"only {free / 2**20:.1f} MB are free")
+            return self._room > in_flight
+        return not self.disk_error
+
+    def add(self, table: str, row: Row) -> None:
+        self.n_fresh += table == "responses"
+        if (cost := row.get("cost")) is not None:
+            self.spent = (self.spent or 0.0) + cost
+        try:
+            self._journal(table).append(row)
+        except DISK_ERRORS as error:
+            self._unsaved.append((table, row))
+            self._note(error)
+
+    def checkpoint(self) -> None:
+        for journal in list(self._journals.values()):
+            try:
+                journal.checkpoint()
+            except DISK_ERRORS as error:
+                self._note(error)
+
+    def close(self) -> None:
+        self._close_journals()
+        # A part is smaller than its journal, so there may be room now.
+        unsaved, self._unsaved = self._unsaved, []
+        for table, row in unsaved:
+            try:
+                self._journal(table).append(row)
+            except DISK_ERRORS:
+                self.n_fresh -= table == "responses"
+        self._close_journals()
+
+    def _close_journals(self) -> None:
+        while self._journals:
+            # A journal that cannot roll is still read, and a later command rolls it.
+            with suppress(*DISK_ERRORS):
+                self._journals.popitem()[1].close()
+
+    def _journal(self, table: str) -> Journal:
+        if table not in self._journals:
+            self._journals[table] = self._warehouse.journal(table, self._model_key)
+        return self._journals[table]
+
+    def _note(self, cause: object) -> None:
+        self.disk_error = self.disk_error or (
+            f"The disk of {self._warehouse.root} is full or cannot be written ({cause}). "
+            "Free some space, then run again."
+        )

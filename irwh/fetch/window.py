@@ -1,0 +1,106 @@
+"""How many requests to have in flight: as many as the server neither refuses nor queues."""
+
+import math
+
+MOST = 256
+FIRST = 4
+FIRST_UNDER_CEILING = 16
+# A full server refuses the replacement of a refused request too. Chance failures seldom line up.
+WALL_STREAK = 3
+# Twice the requests and this much more time for each token: the extra ones only waited.
+QUEUED_SLOWDOWN = 1.6
+HARMLESS_LATENCY_S = 0.25
+# Stands for the part of a request's time that does not depend on the reply's length.
+OVERHEAD_TOKENS = 20
+
+
+class Ladder:
+    """Doubles or halves the requests in flight, by whether the last doubling bought any speed."""
+
+    def __init__(self, ceiling: int | None, timeout_s: float) -> None:
+        self._ceiling = ceiling or MOST
+        self._timeout_s = timeout_s
+        first = FIRST_UNDER_CEILING if ceiling else FIRST
+        self._first_rung = max(0, math.ceil(math.log2(self._ceiling / first)))
+        # Seconds for a token, as last seen on each rung. Rung 0 is the ceiling.
+        self._pace: dict[int, float] = {}
+        self._round = 0
+        self.restart()
+
+    def restart(self) -> None:
+        self._move(self._first_rung)
+
+    def started(self, in_flight: int) -> int:
+        """Note a request, and give the round that it belongs to."""
+        self._is_full |= in_flight >= self.limit
+        return self._round
+
+    def answered(self, round_: int, latency_s: float, n_tokens: int) -> None:
+        if round_ != self._round:
+            return
+        self._n += 1
+        self._seconds += latency_s
+        self._tokens += n_tokens + OVERHEAD_TOKENS
+        self._slowest = max(self._slowest, latency_s)
+        if self._n >= max(self.limit // 2, min(self.limit, FIRST)):
+            self._move(self._rung + self._step())
+
+    def timed_out(self, round_: int) -> None:
+        if round_ == self._round and self.limit > 1:
+            self._move(self._rung + 1)
+
+    def _step(self) -> int:
+        if not self._is_full:
+            return 0
+        pace = self._pace[self._rung] = self._seconds / self._tokens
+        below = self._pace.get(self._rung + 1)
+        up = -1 if self._rung else 0
+        if self.limit == 1 or self._slowest < min(HARMLESS_LATENCY_S, self._timeout_s / 4):
+            return up
+        if below and pace > below * QUEUED_SLOWDOWN:
+            return 1
+        # Were the server to queue, a doubling would pass the deadline: first see that it does not.
+        if self._slowest > self._timeout_s * 0.4 and not (below and pace < below * 1.2):
+            return 1 if below or up else 0
+        return up
+
+    def _move(self, rung: int) -> None:
+        self._rung = rung
+        self.limit: int = math.ceil(self._ceiling / 2**rung)
+        self._round += 1
+        self._is_full = False
+        self._n = self._tokens = 0
+        self._seconds: float = 0.0
+        self._slowest: float = 0.0
+
+
+class Wall:
+    """Stays at the most that the server accepted, and tries for more ever less often."""
+
+    def __init__(self) -> None:
+        self._streaks: dict[int, int] = {}
+        self.restart()
+
+    def restart(self) -> None:
+        self.limit = math.inf
+        self._height = self._patience = self._n_answered = 0
+
+    def answered(self) -> None:
+        self._n_answered += 1
+        if self._height and (beyond := self._n_answered - self._patience) >= 0:
+            self.limit = self._height + 2 ** min(beyond // max(self._height, FIRST), 12)
+
+    def refused(self, number: int, in_flight: int) -> None:
+        """`number` is the request's place in the order of sending; `in_flight` is without it."""
+        streak = self._streaks[number] = self._streaks.pop(number - 1, 0) + 1
+        self._streaks.pop(next(iter(self._streaks)) if len(self._streaks) > 4096 else -1, 0)
+        if streak < WALL_STREAK:
+            return
+        height = max(1, int(min(in_flight, self.limit)))
+        if abs(height - self._height) > 1:
+            self._patience = height
+        elif self.limit > self._height:
+            self._patience *= 2
+        self._patience = max(height, min(self._patience, max(64, 8 * height)))
+        self.limit = self._height = height
+        self._n_answered = 0

@@ -1,0 +1,6 @@
+-- One row per batch that was given up, so that its unanswered requests can be sent again.
+create table releases (
+    fetch_id varchar,
+    released_at timestamp,
+    primary key (fetch_id)
+);

@@ -1,0 +1,11 @@
+-- One row per request that was written to a batch file, or sent under a max_cost.
+-- partition: model_key
+create table reservations (
+    prompt_hash varchar,
+    model_key varchar,
+    repeat_idx integer,
+    fetch_id varchar,
+    attempt integer,
+    ceiling double,  -- the most that it can cost; null without a price
+    primary key (prompt_hash, model_key, repeat_idx, fetch_id, attempt)
+);
