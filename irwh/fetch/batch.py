@@ -166,7 +166,7 @@ def _write_files(lines: Iterator[bytes], n: int, shards: int | None, folder: Pat
         end = math.ceil(n * len(files) / min(shards, n)) if shards else n_written + MAX_REQUESTS
         with files[-1].open("wb") as file:
             while line and n_written < end:
-                if not shards and file.tell() + len(line) > MAX_BYTES:
+                if not shards and file.tell() and file.tell() + len(line) > MAX_BYTES:
                     break
                 file.write(line)
                 n_written += 1

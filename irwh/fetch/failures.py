@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
@@ -28,16 +28,18 @@ MESSAGE_CHARS = 1000
 # Searched in the whole error object, in this order, for these statuses.
 _BAD_REQUEST = (400, 413, 422)
 _RULES: list[tuple[tuple[int, ...], str, str]] = [
+    # First, since these quote the prompt.
+    ((400, 403), "filtered", r"flagged|'patterns'|'reasons'|moderation|content[_ ](policy|filter)"),
     ((402,), "rate_limit", r"openrouter_in_flight_budget"),
     ((402,), "rejected", r"weight_exceeds_budget"),
     (
         (400, 403, 429),
         "no_credit",
         r"insufficient_quota|credit_balance_exhausted|(spend|usage)[_ ]limit|credits are depleted"
-        r"|credit balance is too low|billing_hard_limit|per[-_ ]?day|daily (quota|limit)",
+        r"|credit balance is too low|billing_hard_limit",
     ),
+    ((429,), "no_credit", r"per[-_ ]?day|daily"),
     ((403,), "no_credit", r"'limit_source'"),
-    ((400, 403), "filtered", r"flagged|'patterns'|moderation|content[_ ](policy|filter)"),
     ((404,), "server_error", r"'retryable': True"),
     (
         (*_BAD_REQUEST, 500),
@@ -105,38 +107,38 @@ def from_error(status: int, error: Any) -> Failure:
         error = error["error"]
     fields = error if isinstance(error, dict) else {"message": error}
     code = str(fields.get("code") or fields.get("http_status"))
-    meant = status
-    if status == 200:
-        if re.fullmatch(r"[45]\d\d", code):
-            meant = status = int(code)
-        else:
-            meant = 400
+    if status == 200 and re.fullmatch(r"[45]\d\d", code):
+        status = int(code)
     message = str(fields.get("message") or fields.get("detail") or error or f"HTTP {status}")
     # OpenRouter's own message is just "Provider returned error".
     if isinstance(metadata := fields.get("metadata"), dict) and metadata.get("raw"):
         message += f": {metadata['raw']}"
     text = str(error)[:20_000]
+    hint = re.search(r"'(?:retry_after|retryDelay)': '?(\d{1,9}(\.\d+)?)", text)
+    return Failure(_kind(status, text), message, status, float(hint[1]) if hint else None)
+
+
+def _kind(status: int, text: str) -> str:
+    # An error under a 200 that gives no status of its own can still say what was wrong.
+    meant = 400 if status == 200 else status
     for statuses, kind, pattern in _RULES:
         if meant in statuses and re.search(pattern, text, re.IGNORECASE):
-            return Failure(kind, message, status)
-    if status == 200 or status >= 500:
-        return Failure("server_error", message, status)
-    return Failure(
-        _BY_STATUS.get(status, "not_found" if status < 400 else "rejected"), message, status
-    )
+            return kind
+    if status < 300 or status >= 500:
+        return "server_error"
+    return _BY_STATUS.get(status, "not_found" if status < 400 else "rejected")
 
 
-def asked_wait(headers: Mapping[str, str], body: Any) -> float | None:
-    """The seconds that a reply asks for, in a header or in its body."""
+def asked_wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a reply's headers ask for."""
     given = headers.get("Retry-After", "")
-    hint = re.search(r"'(?:retry_after|retryDelay)': '?([\d.]+)", str(body)[:20_000])
-    for read in (
+    readings: list[Callable[[], float]] = [
         lambda: float(headers.get("retry-after-ms", "")) / 1000,
         lambda: float(given),
         lambda: parsedate_to_datetime(given).timestamp() - time.time(),
-        lambda: float(hint[1] if hint else ""),
-    ):
+    ]
+    for read in readings:
         with suppress(ValueError, OverflowError):
-            if 0 <= (seconds := read()) < float("inf"):  # type: ignore[no-untyped-call]
-                return float(seconds)
+            if 0 <= (seconds := read()) < float("inf"):
+                return seconds
     return None

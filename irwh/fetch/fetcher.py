@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
+from threading import Thread
 
 from irwh.fetch.locks import sole_writer
 from irwh.fetch.work import Work, count_pending
@@ -36,6 +38,9 @@ def fetch_run(
     with warehouse.connect([run.run_id]) as db:
         if not count_pending(db, run):
             return FetchOutcome()
+    if run.config.provider != "mock":
+        # Half of this import is OpenSSL reading certificates, which can overlap with the queries.
+        Thread(target=import_module, args=["aiohttp"]).start()
     with sole_writer(warehouse, run), warehouse.connect([run.run_id]) as db:
         work = Work(warehouse.root, db, run)
         if not work.size:

@@ -1,6 +1,7 @@
 """JSON over HTTP, under a wall-clock deadline and a cap on the reply's size."""
 
 import asyncio
+import errno
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
@@ -85,8 +86,8 @@ class Http:
         if reply.status == 200:
             return parsed
         failure = from_error(reply.status, parsed)
-        failure.wait_s = asked_wait(reply.headers, parsed)
-        if place := reply.headers.get("Location"):
+        failure.wait_s = asked_wait(reply.headers) or failure.wait_s
+        if reply.status < 400 and (place := reply.headers.get("Location")):
             failure.message = f"redirected to {place}"
         raise failure
 
@@ -116,7 +117,8 @@ class Http:
             # Its own text holds the proxy's URL, password and all.
             return from_error(error.status, f"the proxy said: {error.message}")
         if isinstance(error, aiohttp.ClientConnectorError):
-            reason = type(error.os_error).__name__
+            is_refused = error.errno == errno.ECONNREFUSED
+            reason = "connection refused" if is_refused else error.strerror or error.os_error
             return Failure("connection", f"cannot connect to {error.host}:{error.port} ({reason})")
         if isinstance(error, aiohttp.ConnectionTimeoutError):
             return Failure("connection", f"cannot connect to {self._host} in {CONNECT_S} s")

@@ -36,7 +36,7 @@ class Ledger:
         self._model_key = run.model_key
         self._journals: dict[str, Journal] = {}
         self._unsaved: list[tuple[str, Row]] = []
-        self._row_bytes = 8 * max_tokens + 2048
+        self._row_bytes = min(8 * max_tokens, 2**23) + 2048
         self._room = 0
         self.disk_error: str | None = None
         self.n_fresh = 0
@@ -55,7 +55,7 @@ class Ledger:
         self._room -= 1
         if self._room < in_flight and not self.disk_error:
             free = shutil.disk_usage(self._warehouse.root).free
-            self._room = min((free - SPARE_BYTES) // self._row_bytes, in_flight + 64)
+            self._room = min((free - SPARE_BYTES) // self._row_bytes, in_flight + 16)
             if self._room <= 0:
                 self._note(f"only {free / 2**20:.1f} MB are free")
             return self._room > in_flight
@@ -66,7 +66,7 @@ class Ledger:
         if (cost := row.get("cost")) is not None:
             self.spent = (self.spent or 0.0) + cost
         try:
-            self._journal(table).append(row)
+            self._row_bytes = max(self._row_bytes, self._journal(table).append(row))
         except DISK_ERRORS as error:
             self._unsaved.append((table, row))
             self._note(error)

@@ -54,7 +54,7 @@ class Sender:
         self._config, self._requests = config, requests
         self._rows, self._ledger, self._budget = rows, ledger, budget
         self._is_alone = starts_alone
-        self._ladder = Ladder(config.parallel_workers, config.request_timeout_s)
+        self._ladder = Ladder(config)
         self._wall = Wall()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._tasks: set[asyncio.Task[None]] = set()

@@ -101,7 +101,12 @@ class Watch:
                 self._tidy()
                 tidied_at = time.monotonic()
             self._tell_trouble()
-            self._decide()
+            try:
+                self._decide()
+            except Exception:
+                # Ctrl-C reaches the grader's processes too.
+                if not self.n_signals:
+                    raise
             self._show_interim()
 
     def _tell_trouble(self) -> None:
@@ -129,4 +134,9 @@ class Watch:
             return
         if n_rows // every > self._tables.n_rows // every:
             with self._tables.doing(n_rows):
-                say(self._interim())
+                try:
+                    say(self._interim())
+                except Exception as error:
+                    # A table is no reason to end a night's fetch.
+                    say(f"No more interim tables: {error}")
+                    self._interim = None

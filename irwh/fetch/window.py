@@ -2,13 +2,20 @@
 
 import math
 
+from irwh.config.schema import RunConfig
+
 MOST = 256
 FIRST = 4
+# A stated ceiling allows a bolder start, if the deadline leaves room for a queue.
 FIRST_UNDER_CEILING = 16
+ROOMY_TIMEOUT_S = 30
 # A full server refuses the replacement of a refused request too. Chance failures seldom line up.
 WALL_STREAK = 3
-# Twice the requests and this much more time for each token: the extra ones only waited.
-QUEUED_SLOWDOWN = 1.6
+# A window is judged by half of its replies, or by this many. Those are the front of any queue,
+# so after a doubling that only made them wait they take about 1.5 times as long, not twice.
+ROUND_REPLIES = 8
+QUEUED_SLOWDOWN = 1.4
+NO_SLOWDOWN = 1.2
 HARMLESS_LATENCY_S = 0.25
 # Stands for the part of a request's time that does not depend on the reply's length.
 OVERHEAD_TOKENS = 20
@@ -17,14 +24,16 @@ OVERHEAD_TOKENS = 20
 class Ladder:
     """Doubles or halves the requests in flight, by whether the last doubling bought any speed."""
 
-    def __init__(self, ceiling: int | None, timeout_s: float) -> None:
-        self._ceiling = ceiling or MOST
-        self._timeout_s = timeout_s
-        first = FIRST_UNDER_CEILING if ceiling else FIRST
+    def __init__(self, config: RunConfig) -> None:
+        self._ceiling = config.parallel_workers or MOST
+        self._timeout_s = config.request_timeout_s
+        can_queue = config.provider != "ollama" and self._timeout_s >= ROOMY_TIMEOUT_S
+        first = FIRST_UNDER_CEILING if config.parallel_workers and can_queue else FIRST
         self._first_rung = max(0, math.ceil(math.log2(self._ceiling / first)))
         # Seconds for a token, as last seen on each rung. Rung 0 is the ceiling.
         self._pace: dict[int, float] = {}
         self._round = 0
+        self._has_timed_out = False
         self.restart()
 
     def restart(self) -> None:
@@ -42,27 +51,32 @@ class Ladder:
         self._seconds += latency_s
         self._tokens += n_tokens + OVERHEAD_TOKENS
         self._slowest = max(self._slowest, latency_s)
-        if self._n >= max(self.limit // 2, min(self.limit, FIRST)):
-            self._move(self._rung + self._step())
+        if self._n >= max(self.limit // 2, min(self.limit, ROUND_REPLIES)):
+            self._move(max(0, self._rung + self._step()))
 
     def timed_out(self, round_: int) -> None:
         if round_ == self._round and self.limit > 1:
+            self._has_timed_out = True
             self._move(self._rung + 1)
 
     def _step(self) -> int:
+        """How many rungs to go down. Going up is negative."""
         if not self._is_full:
             return 0
         pace = self._pace[self._rung] = self._seconds / self._tokens
-        below = self._pace.get(self._rung + 1)
-        up = -1 if self._rung else 0
-        if self.limit == 1 or self._slowest < min(HARMLESS_LATENCY_S, self._timeout_s / 4):
-            return up
+        below = self._pace.get(self._rung + 1) or self._pace.get(self._rung + 2)
+        room = self._timeout_s / max(self._slowest, 1e-9)
+        if self.limit == 1:
+            return 0 if self._has_timed_out and room < 2 else -1
         if below and pace > below * QUEUED_SLOWDOWN:
-            return 1
+            return -1 if self._slowest < HARMLESS_LATENCY_S and room > 4 else 1
+        is_flat = bool(below and pace < below * NO_SLOWDOWN)
         # Were the server to queue, a doubling would pass the deadline: first see that it does not.
-        if self._slowest > self._timeout_s * 0.4 and not (below and pace < below * 1.2):
-            return 1 if below or up else 0
-        return up
+        if room < 2.5 and not is_flat:
+            return 1 if self._rung else 0
+        # Replies that all took as long as each other did not wait for each other.
+        is_even = self._slowest < self._seconds / self._n * NO_SLOWDOWN and (is_flat or not below)
+        return -2 if is_even and room > 10 and self._rung - 1 not in self._pace else -1
 
     def _move(self, rung: int) -> None:
         self._rung = rung

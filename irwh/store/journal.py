@@ -75,8 +75,8 @@ class Journal:
         self._mutex = threading.Lock()
         self._segment = _Segment(root, table, partition)
 
-    def append(self, row: Mapping[str, Any]) -> None:
-        """Write a row, whose text must be valid Unicode. Columns left out are null."""
+    def append(self, row: Mapping[str, Any]) -> int:
+        """Write a row, and count its bytes. Text must be valid Unicode; columns may be left out."""
         line = self._dumps(row) + b"\n"
         with self._mutex:
             segment = self._segment
@@ -90,6 +90,7 @@ class Journal:
                 raise
             segment.rows += 1
             segment.size += len(line)
+        return len(line)
 
     def checkpoint(self) -> bool:
         """Flush to disk, and roll into a part if that is due. Says whether it rolled."""

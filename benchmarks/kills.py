@@ -1,0 +1,71 @@
+"""Kill the real command at random moments, and hold the warehouse against the server's books.
+
+python benchmarks/kills.py [KILLS]
+"""
+
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from fetching import config_file, stored
+from scripted_server import ScriptedServer, chat, cut_off, error
+
+from irwh.exchange.verify import find_damage
+from irwh.store.warehouse import Warehouse
+
+WORKERS = 8
+# The command, but rolling and compacting all the time, so that kills land there too.
+RESTLESS = """
+from irwh.cli import main
+from irwh.fetch import watch
+from irwh.store import journal, upkeep
+journal.ROLL_ROWS, watch.CHECKPOINT_S, watch.TIDY_S, watch.TICK_S, upkeep.MERGE_COUNT = 5, 0, 0.2, 0.005, 2
+main()
+"""
+
+
+def main(n_kills):
+    chance, n = random.Random(0), 300 * n_kills
+    faults = [error(500), error(429), cut_off(), chat("")]
+
+    def script(call):
+        is_fault = chance.random() < 0.1
+        return chance.choice(faults) if is_fault else chat(f"No. {call.number}", delay_s=0.03)
+
+    with tempfile.TemporaryDirectory() as scratch, ScriptedServer(script) as server:
+        folder = Path(scratch)
+        config = config_file(server, n, folder, parallel_workers=WORKERS, evaluator="exact")
+        command = [sys.executable, "-c", RESTLESS, "--config", config]
+        warehouse, kept = Warehouse(folder / "warehouse"), set()
+        n_lost = n_doubled = n_unstored = worst = 0
+        for _ in range(n_kills):
+            process = subprocess.Popen([*command, "--warehouse", warehouse.root])
+            # One kill in five lands in the start: loading, planning, or taking up a dead journal.
+            if chance.random() < 0.8:
+                server.wait_for(len(server.calls) + 1)
+            time.sleep(chance.random())
+            process.kill()
+            process.wait()
+            time.sleep(0.1)
+            rows = stored(warehouse, "select prompt_hash, response_text from responses")
+            before, kept = kept, {tuple(row.values()) for row in rows}
+            n_lost += len(before - kept)
+            n_doubled += len(rows) - len(dict(kept))
+            worst = max(worst, server.paid.total() - len(kept) - n_unstored)
+            n_unstored = server.paid.total() - len(kept)
+        damage = find_damage(warehouse)
+    print(
+        f"{n_kills} kills, {len(kept):,} responses stored: {n_lost} lost, {n_doubled} doubled, "
+        f"{len(damage)} faults in verify. {n_unstored} paid answers were cut off in flight, at "
+        f"most {worst} in a kill, with {WORKERS} workers."
+    )
+    return bool(n_lost or n_doubled or damage or worst > WORKERS)
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 100))
