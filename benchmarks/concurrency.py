@@ -35,6 +35,21 @@ def flaky(call):
     return error(random.choice([429, 500, 503])) if is_failing else chat(delay_s=0.5)
 
 
+def metered(per_second):
+    """Refuses what is past a rate, with a burst of one second's worth."""
+    credit, last = per_second, time.monotonic()
+
+    def script(call):
+        nonlocal credit, last
+        credit, last = min(per_second, credit + (call.at - last) * per_second), call.at
+        if credit < 1:
+            return error(429)
+        credit -= 1
+        return chat(delay_s=0.5)
+
+    return script
+
+
 # A name, the requests, how many the server takes at once, its mean time, the server, and settings.
 SERVERS = [
     ("refuses above 32", 1000, 32, 0.5, {"script": steady(0.5), "capacity": 32}, {}),
@@ -43,6 +58,7 @@ SERVERS = [
     ("refuses above 100", 4000, 100, 0.5, {"script": steady(0.5), "capacity": 100}, {}),
     ("refuses above 32, uneven", 2000, 32, 0.5, {"script": uneven, "capacity": 32}, {}),
     ("the same, one in five fails", 2000, 32, 0.5, {"script": flaky, "capacity": 32}, {}),
+    ("refuses above 40 a second", 1000, 20, 0.5, {"script": metered(40)}, {}),
     ("queues above 1", 60, 1, 0.3, {"script": steady(0.3), "slots": 1}, {"request_timeout_s": 2}),
     ("queues above 8", 400, 8, 0.5, {"script": steady(0.5), "slots": 8}, {}),
 ]
@@ -55,8 +71,8 @@ def measure(name, n, width, mean_s, shape, settings):
         seconds = time.monotonic() - server.calls[0].at
     print(
         f"{name:28} {outcome.n_fresh:5}/{n:<5} {seconds:5.1f} s  "
-        f"{n * mean_s / width / seconds:4.0%} of capacity  {server.n_refused:3} refused  "
-        f"{len(server.calls) - n:3} retried  {server.peak:3} at most",
+        f"{n * mean_s / width / seconds:4.0%} of capacity  "
+        f"{server.n_refused + len(server.calls) - n:3} refused or failed  {server.peak:3} at most",
         flush=True,
     )
 

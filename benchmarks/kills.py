@@ -24,7 +24,8 @@ RESTLESS = """
 from irwh.cli import main
 from irwh.fetch import watch
 from irwh.store import journal, upkeep
-journal.ROLL_ROWS, watch.CHECKPOINT_S, watch.TIDY_S, watch.TICK_S, upkeep.MERGE_COUNT = 5, 0, 0.2, 0.005, 2
+journal.ROLL_ROWS, upkeep.MERGE_COUNT = 5, 2
+watch.CHECKPOINT_S, watch.TIDY_S, watch.TICK_S = 0, 0.2, 0.005
 main()
 """
 

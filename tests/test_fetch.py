@@ -176,7 +176,7 @@ def test_ollama_gets_one_context_that_fits_the_longest_prompt():
 
 
 def test_a_prompt_that_ollamas_chat_api_cut_is_not_stored():
-    cut = chat(usage={"prompt_tokens": 256}, system_fingerprint="fp_ollama")
+    cut = chat(usage={"prompt_tokens": 4096}, system_fingerprint="fp_ollama")
     with ScriptedServer(lambda call: cut) as server:
         warehouse, run = planned(server, 1, k_values=[200])
         assert fetched(warehouse, run).n_fresh == 0

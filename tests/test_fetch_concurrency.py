@@ -4,9 +4,10 @@ import heapq
 
 import pytest
 from fetching import fetched, planned, stored
-from scripted_server import ScriptedServer, chat
+from scripted_server import ScriptedServer, chat, error
 
 from irwh.config.schema import RunConfig
+from irwh.fetch import sender
 from irwh.fetch.window import Ladder
 
 
@@ -22,6 +23,18 @@ def test_a_refusing_servers_capacity_is_found_with_few_refusals(capacity):
         assert fetched(*planned(server, 15 * capacity, max_retries=0)).n_fresh == 15 * capacity
     assert server.peak == capacity
     assert server.n_refused < 60
+
+
+def test_a_request_that_hangs_through_an_outage_does_not_hold_up_the_rest(monkeypatch):
+    monkeypatch.setattr(sender, "LONGEST_BACKOFF_S", 0.1)
+
+    def script(call):
+        return error(503) if 0 < call.number < 8 else chat(delay_s=0 if call.number else 2.5)
+
+    with ScriptedServer(script) as server:
+        warehouse, run = planned(server, 20)
+        fetched(warehouse, run)
+    assert stored(warehouse, "from responses order by fetched_at")[-1]["latency_s"] >= 2.5
 
 
 def test_a_queueing_server_is_not_flooded_into_timeouts():

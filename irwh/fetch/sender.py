@@ -62,6 +62,7 @@ class Sender:
         self._next: _Job | None = None
         self._retries: list[_Job] = []
         self._paused_until = self._next_start = self._latency_s = 0.0
+        self._started_at = self._answered_at = time.monotonic()
         self._waiting_since: float | None = None
         self._widest = self._n_lone_failures = self._n_rejected = 0
         self._is_stopping = False
@@ -124,10 +125,12 @@ class Sender:
             self._finish()
 
     def _start_next(self) -> bool:
-        limit = 1 if self._is_alone else min(self._ladder.limit, self._wall.limit)
+        limit = 1 if self._is_alone else self._ladder.limit
         if self.in_flight >= limit or self.n_started >= self.allowed:
             return False
         now = time.monotonic()
+        if self.in_flight >= self._wall.limit and not self._tries_wall(now):
+            return False
         job = self._next = self._next or self._take(now)
         if job is None:
             if self._retries:
@@ -144,6 +147,16 @@ class Sender:
             return False
         self._next = None
         self._launch(job, now)
+        return True
+
+    def _tries_wall(self, now: float) -> bool:
+        """Requests that hang must not hold up the rest: in a silence, try one more now and then."""
+        silence = self._started_at - self._answered_at
+        due_at = self._started_at + max(LONGEST_BACKOFF_S, 2 * self._latency_s, silence)
+        if now < due_at:
+            self._wake_at(due_at)
+            return False
+        self._wall.limit = self.in_flight + 1
         return True
 
     def _take(self, now: float) -> _Job | None:
@@ -181,6 +194,7 @@ class Sender:
         job.attempt += 1
         self.in_flight += 1
         self.n_started += 1
+        self._started_at = now
         if self._waiting_since:
             job.slept_s += now - self._waiting_since
             self._waiting_since = None
@@ -224,7 +238,7 @@ class Sender:
             self._ladder.restart()
         self._wall.answered()
         self._ladder.answered(round_, latency_s, row["completion_tokens"])
-        self._latency_s = latency_s
+        self._latency_s, self._answered_at = latency_s, time.monotonic()
         self._n_lone_failures = self._n_rejected = 0
         self._is_alone = False
         self.trouble = None

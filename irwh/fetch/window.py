@@ -34,6 +34,7 @@ class Ladder:
         self._pace: dict[int, float] = {}
         self._round = 0
         self._has_timed_out = False
+        self._seconds = self._slowest = 0.0
         self.restart()
 
     def restart(self) -> None:
@@ -84,8 +85,7 @@ class Ladder:
         self._round += 1
         self._is_full = False
         self._n = self._tokens = 0
-        self._seconds: float = 0.0
-        self._slowest: float = 0.0
+        self._seconds = self._slowest = 0.0
 
 
 class Wall:

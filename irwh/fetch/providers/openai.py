@@ -8,7 +8,6 @@ from irwh.config.schema import OPENAI_REASONING_MODEL
 from irwh.fetch.failures import Failure, from_error
 from irwh.fetch.providers.base import Body, Provider, merged
 from irwh.fetch.replies import (
-    CHARS_PER_TOKEN,
     Reply,
     answered,
     as_amount,
@@ -66,7 +65,7 @@ class OpenAICompatible(Provider):
             self._settings["max_completion_tokens"] = body["max_tokens"]
             return await self.send(http, request)
         if reply.system_fingerprint == "fp_ollama":
-            _refuse_cut_prompt(request, reply.prompt_tokens or 0)
+            _refuse_cut_prompt(reply.prompt_tokens or 0)
         return reply
 
     def parse(self, body: Any) -> Reply:
@@ -140,9 +139,8 @@ def _add_usage(reply: Reply, usage: Body) -> None:
     reply.raw_usage = usage or None
 
 
-def _refuse_cut_prompt(request: Request, n_tokens: int) -> None:
+def _refuse_cut_prompt(n_tokens: int) -> None:
     """Ollama's OpenAI API cuts a prompt to its context. The one trace is a count of that size."""
-    is_context = n_tokens >= 256 and n_tokens.bit_count() == 1
-    if is_context and request.prompt_chars > n_tokens * CHARS_PER_TOKEN:
+    if n_tokens >= 2048 and n_tokens.bit_count() == 1:
         message = f'Ollama cut the prompt to {n_tokens} tokens; "provider": "ollama" prevents that'
         raise Failure("too_long", message, 200)
