@@ -1,11 +1,13 @@
 """Defining the tables and views of `sql/` on a connection."""
 
+import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
-from irwh.resources import SQL
+from irwh.resources import PACKAGE, SQL
+from irwh.store.custom import custom_scores
 from irwh.store.db import Connection, literal, parquet_scan
 from irwh.store.schema import Table
 
@@ -31,6 +33,14 @@ def table_statement(table: Table, files: Sequence[Path], has_journal: bool = Fal
 
 
 @cache
+def checker_version() -> str:
+    """A hash of the checker's code. Verdicts of any other version are ignored."""
+    files = sorted((PACKAGE / "score" / "check").glob("*.py"))
+    code = "".join(file.read_text("utf-8") for file in files)
+    return hashlib.sha256(code.encode()).hexdigest()[:12]
+
+
+@cache
 def definitions() -> str:
     """Every view and macro in `sql/`, by stage and then by path. Other files there are queries."""
     files = [file for stage in STAGES for file in sorted((SQL / stage).rglob("*.sql"))]
@@ -39,9 +49,13 @@ def definitions() -> str:
         f"comment on view {name} is {literal(' '.join(re.findall(r'^-- ?(.*)', lead, re.M)))};"
         for lead, name in _VIEW.findall(script)
     ]
-    return "\n".join([_VIEW.sub(r"create view \2 with (defer_binding) as", script), *comments])
+    version = f"create macro checker_version() as '{checker_version()}';"
+    deferred = _VIEW.sub(r"create view \2 with (defer_binding) as", script)
+    return "\n".join([version, deferred, *comments])
 
 
-def define_views(db: Connection) -> None:
+def define_views(db: Connection, run_ids: Collection[str] | None = None) -> None:
     """Add every view and macro to a connection that has the tables."""
     db.execute(definitions())
+    description = "One row per answered trial of a run with a user's evaluator: its decision."
+    db.execute(view_statement("custom_scores", description, custom_scores(db, run_ids)))

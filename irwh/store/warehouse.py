@@ -106,7 +106,7 @@ class Warehouse:
             files = [self.root / part.path for part in wanted(snapshot.parts, table.name)]
             statements.append(table_statement(table, files, bool(journals)))
         db.execute("".join(statements))
-        define_views(db)
+        define_views(db, run_ids)
         if run_ids is not None:
             # A table, so that the many views that join it do not each read and rank `plans`.
             db.execute("create temp table runs as from runs where run_id in ?", [list(run_ids)])

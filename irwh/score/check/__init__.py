@@ -1,0 +1,1 @@
+"""The checker: whether two normalised answers mean the same. Its code's hash is its version."""

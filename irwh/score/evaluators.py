@@ -1,0 +1,54 @@
+"""Naming the evaluator of a run, and storing a user's own."""
+
+import hashlib
+from pathlib import Path
+
+import duckdb
+
+from irwh.errors import InputError, suggest
+from irwh.resources import SQL
+from irwh.store.custom import evaluator_query
+from irwh.store.transaction import Transaction
+from irwh.store.views import checker_version
+
+BUILT_IN = ("math", "exact", "boxed", "text-solution")
+MAX_FILE_BYTES = 100_000
+
+_SAMPLE = """(
+    select '' as run_id, row_index as item_index, 0 as k, 0 as repeat_idx,
+        'Final answer: ' || answer as response, null::varchar as reasoning, 'stop' as finish_reason,
+        answer as gold, question, topic, difficulty, metadata
+    from problems limit 20
+)"""
+
+
+def register_evaluator(tx: Transaction, evaluator: str) -> str:
+    """The name for `plans.evaluator`. A user's file is checked, then stored under its hash."""
+    if evaluator in BUILT_IN:
+        return evaluator
+    path = Path(evaluator).expanduser()
+    if path.suffix.lower() != ".sql":
+        raise InputError(
+            f'Unknown evaluator "{evaluator}". {suggest(evaluator, BUILT_IN)} '
+            "Your own evaluator is the path of a .sql file."
+        )
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
+        text = path.read_text("utf-8-sig")
+        tx.db.execute(evaluator_query(tx.db, text, _SAMPLE)).fetchall()
+    except (OSError, ValueError, duckdb.Error) as error:
+        cause = str(error).partition("\n\nLINE")[0].rstrip(".")
+        raise InputError(
+            f"{path}: cannot use this evaluator: {cause}. It should read like: "
+            "select contains(response, gold) as is_correct from cases"
+        ) from None
+    name = f"{path.stem}@{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+    tx.append_rows("evaluators", [{"evaluator": name, "query": text}])
+    return name
+
+
+def rules_version() -> str:
+    """A hash of all that decides a built-in score: the SQL rules and the checker."""
+    rules = [file.read_text("utf-8") for file in sorted((SQL / "score").rglob("*.sql"))]
+    return hashlib.sha256("\n".join([*rules, checker_version()]).encode()).hexdigest()[:12]

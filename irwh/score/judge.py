@@ -1,0 +1,87 @@
+"""Filling the table of verdicts for the pairs of answers that SQL leaves open."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+
+from irwh.store.db import Connection, Row, value
+from irwh.store.views import checker_version
+from irwh.store.warehouse import Warehouse
+
+# Verdicts are stored a batch at a time, so an interrupted command loses little.
+BATCH = 20_000
+
+
+def open_scored(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> Connection:
+    """A connection on which `scores` is computed once, with every pair judged."""
+    db = warehouse.connect(run_ids)
+    db.execute("create temp table scores as from scores")
+    if _judge(warehouse, db):
+        db.execute("""
+            update scores
+            set is_correct = fresh.is_correct, rule = fresh.rule,
+                outcome = if(fresh.is_correct, 'correct', 'wrong')
+            from fresh_verdicts as fresh
+            where scores.pair_hash = fresh.pair_hash
+        """)
+    return db
+
+
+def judge_pending(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> int:
+    """Judge and store the pairs that have no verdict yet, and count them."""
+    with warehouse.connect(run_ids) as db:
+        return _judge(warehouse, db)
+
+
+def _judge(warehouse: Warehouse, db: Connection) -> int:
+    """Judge the open pairs of `scores`, into the warehouse and the temp table `fresh_verdicts`."""
+    db.execute("""
+        create temp table open_pairs as
+        select distinct on (pair_hash)
+            pair_hash, gold_normalized, predicted_normalized, dataset_checksum, row_index
+        from scores
+        where outcome = 'unjudged' and pair_hash is not null
+    """)
+    n_pairs: int = value(db, "select count(*) from open_pairs")
+    if not n_pairs:
+        return 0
+    from irwh.score.workers import Workers
+
+    db.execute("""
+        create temp table fresh_verdicts (pair_hash text, is_correct boolean, rule text);
+        create or replace temp table open_pairs as
+        select pair_hash, gold_normalized, predicted_normalized, coalesce(choices, '')
+        from open_pairs left join golds using (dataset_checksum, row_index)
+    """)
+    with Workers(n_pairs) as workers:
+        for start in range(0, n_pairs, BATCH):
+            batch = db.execute(f"from open_pairs limit {BATCH} offset {start}").fetchall()
+            found = workers.check([pair[1:] for pair in batch])
+            verdicts = [
+                {
+                    "pair_hash": pair_hash,
+                    "version": checker_version(),
+                    "gold_normalized": gold,
+                    "predicted_normalized": predicted,
+                    "is_correct": is_correct,
+                    "rule": rule,
+                }
+                for (pair_hash, gold, predicted, _), (is_correct, rule) in zip(
+                    batch, found, strict=True
+                )
+            ]
+            _store(warehouse, db, verdicts)
+    db.execute("drop table open_pairs")
+    return n_pairs
+
+
+def _store(warehouse: Warehouse, db: Connection, verdicts: list[Row]) -> None:
+    shape = '[{"pair_hash": "text", "is_correct": "boolean", "rule": "text"}]'
+    db.execute(
+        f"insert into fresh_verdicts select unnest(from_json(?, '{shape}'), recursive := true)",
+        [json.dumps(verdicts)],
+    )
+    # A read-only warehouse can still be reported on; its pairs are judged again next time.
+    with suppress(OSError), warehouse.transaction() as tx:
+        tx.append_rows("verdicts", verdicts)
+        tx.commit()

@@ -1,0 +1,101 @@
+"""Running the checker in child processes, which a hard pair can kill without harm."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Self
+
+from irwh.errors import IrwhError
+
+Verdict = tuple[bool, str]
+CPU_SECONDS = 5.0
+PAIRS_PER_WORKER = 200
+QUIET_SECONDS = 3.0
+
+
+class _Worker:
+    """One child, started on demand. It ends when its input closes, so also with its parent."""
+
+    def __init__(self) -> None:
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def check(self, pair: Sequence[str]) -> Verdict:
+        # Not multiprocessing, which would run the user's own script again in each child.
+        process = self.process = self.process or subprocess.Popen(
+            [sys.executable, "-P", "-m", "irwh.score.check", str(CPU_SECONDS)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            start_new_session=True,
+        )
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            process.stdin.write(json.dumps(pair).encode() + b"\n")
+            process.stdin.flush()
+        if reply := process.stdout.readline():
+            is_correct, rule = json.loads(reply)
+            return is_correct, rule
+        code = process.wait()
+        self.stop()
+        if code == (-signal.SIGPROF if os.name == "posix" else 1):
+            return False, "timeout"
+        # Any other death says nothing about the answer, so no verdict may be stored.
+        raise IrwhError(f"The answer checker stopped with status {code}. Run the command again.")
+
+    def stop(self) -> None:
+        if process := self.process:
+            self.process = None
+            with suppress(BrokenPipeError), process:
+                process.kill()
+
+
+class Workers:
+    """A pool sized for `n_pairs`, which reports on stderr once the wait is long."""
+
+    def __init__(self, n_pairs: int) -> None:
+        size = min(os.cpu_count() or 1, 8, 1 + n_pairs // PAIRS_PER_WORKER)
+        self._all = [_Worker() for _ in range(size)]
+        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+        for worker in self._all:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(size)
+        self._n_pairs = n_pairs
+        self._n_done = 0
+        self._reported_at = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._all:
+            if process := worker.process:
+                process.kill()
+        self._threads.shutdown()
+        for worker in self._all:
+            worker.stop()
+
+    def check(self, pairs: Sequence[Sequence[str]]) -> list[Verdict]:
+        """The verdict on each (gold, answer, options), in order."""
+        verdicts = []
+        for verdict in self._threads.map(self._check_one, pairs):
+            verdicts.append(verdict)
+            self._n_done += 1
+            if time.monotonic() - self._reported_at > QUIET_SECONDS:
+                self._reported_at = time.monotonic()
+                print(f"Checking answers: {self._n_done:,} of {self._n_pairs:,}", file=sys.stderr)
+        return verdicts
+
+    def _check_one(self, pair: Sequence[str]) -> Verdict:
+        worker = self._idle.get()
+        try:
+            return worker.check(pair)
+        finally:
+            self._idle.put(worker)

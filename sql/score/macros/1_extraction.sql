@@ -1,0 +1,85 @@
+-- The text outside reasoning blocks, whether closed, cut off, or opened by the chat template.
+create macro reasoning_tag() as '(?:think|thinking|thought|reasoning|scratchpad)';
+
+create macro visible_text(text) as case
+    when regexp_matches(text, '<[/|]?(?i:think|thought|reasoning|scratchpad|begin_of|channel)')
+        or contains(text, 'THINK]')
+    then text
+        .regexp_replace('\[(/?)THINK\]', '<\1think>', 'g')
+        .regexp_replace('<\|(?:begin_of_thought\|>|channel\|>analysis)', '<think>', 'g')
+        .regexp_replace('<\|(?:end_of_thought|channel\|>final<\|message)\|>', '</think>', 'g')
+        .regexp_replace('(?is)<' || reasoning_tag() || '>.*?(?:</' || reasoning_tag() || '>|$)', e'\n', 'g')
+        .regexp_replace('(?is)^.*</' || reasoning_tag() || '>', '')
+    else text
+end;
+
+-- RE2 cannot count, so braces are unrolled. Past that depth a box runs to its line's last brace.
+create macro box_pattern() as
+'\\(?:boxed|fbox|framebox) *\{'
+|| repeat('(?:[^{}\\]|\\(?s:.)|\{', 12) || '.*' || repeat('\})*', 12) || '\}';
+
+create macro marker_pattern() as
+'(?:final (?:answer|result)s?[*_} ]*(?:(?:is|are)\b[*_ ]*:?|[:：=]|\r?\n|[-–—] )'
+|| '|(?:(?m:^)[\W_]*|[.!] +\**|correct |the |my )(?:answers?|option|choice)[*_} ]*[:：]'
+|| '|(?m:^)[#* ]+answer[* ]*\r?\n|答案[是为:：]+)';
+
+-- Each way to state an answer. With no capture group RE2 needs only its fast automaton.
+create macro statement_pattern() as
+-- Boxes in a row, joined by nothing more than commas, "and", "or" or a name.
+'(?i)' || box_pattern()
+|| '(?:(?:[ $*]|\\[() ,]|\\q?quad)*(?:[,;]|and|or|\\text\{[ ,]*(?:and|or) *\})'
+|| '(?:[\s$*]|\\[][() ,]|\\q?quad|and|or|\w+ *=)*' || box_pattern() || ')*'
+|| '|\\boxed +[^\s${]+'
+-- A marker, then displayed maths, a bulleted list or a line.
+|| '|' || marker_pattern() || '(?:[\s*_:]|```\w*)*(?:.*:[* ]*\r?\n\s*)?'
+|| '(?:\\\[(?:[^\\]|\\[^][]|\\\\\[)*\\\]|\$\$[^$]+\$\$|.*\\begin\{(?:[^\\]|\\[^be]|\\b[^e])*\\end\{.*'
+|| '|(?:[-•] .*\n\s*)+[-•] .*|[^\s*_:].*)'
+-- In running prose, only when something like a value follows.
+|| '|\b(?:answer(?: to (?:the|this) \w+)?|correct (?:option|choice)) (?:is|should be|must be|would be)[\s*:]+'
+|| '(?:[-−+\d$\\(\[√π∞]|(?-i:[A-J]\b)|option|yes\b|no\b|true\b|false\b|approx|about \d).*'
+|| '|<answer>(?:[^<]|<[^a/])*</answer>'
+|| '|["''](?:final[_ ]?)?answer["'']\s*:\s*(?:"(?:[^"\\]|\\.)*"|''[^'']*''|\[.*\]|[^\s,}]+)'
+-- Four hashes also open a Markdown heading, so words count only on the last line.
+|| '|#### *[-+$\\]*[\d.,/]*\d[%.$]* *\r?(?m:$)|#### *\S.*\s*$|(?m:^)A: .*\s*$';
+
+-- The end of a response nearly always holds the answer, and is much quicker to search.
+create macro last_statement(text) as coalesce(
+    regexp_extract_all(text[-400:], statement_pattern())[-1],
+    regexp_extract_all(text, statement_pattern())[-1]
+);
+
+create macro unboxed(boxes) as
+array_to_string(list_transform(boxes, lambda box: box[strpos(box, '{') + 1:-2]), ', ');
+
+create macro stated_value(statement) as nullif(trim(case
+    when contains(statement, 'box') and regexp_matches(statement, box_pattern())
+        -- A value offered beside the box is a hedge, and stays in view.
+        and not regexp_matches(statement, '\}[$\\) (,]* or (?:\w+ )?[$\\( ]*-?\d')
+        then unboxed(list_distinct(regexp_extract_all(statement, box_pattern())).list_sort())
+    when statement[1] in ('"', '''') and regexp_matches(statement, '(?i)^.[a-z_ ]+["'']\s*:') then
+        statement.regexp_replace('^[^:]*:\s*["'']?|["'']$', '', 'g').replace('\\', '\')
+    else statement.regexp_replace(
+        '(?i)^(?:(?:(?:the )?' || marker_pattern()
+        || '|(?:the )?(?:answer|correct)[a-z ]*? (?:is|be)\b|####|<answer>|A:|\\boxed )[\s*_:]*)+|</answer>',
+        '', 'g'
+    )
+end, e' \t\r\n'), '');
+
+-- With no stated answer: an opening yes or no, else the last sentence that is not a sign-off.
+create macro closing_prose(text) as coalesce(
+    nullif(regexp_extract(text[:12], '(?i)^\W*(?:yes|no|true|false)[,.!*]'), ''),
+    text[-2000:]
+        .regexp_replace('(?i)(?:(?:i )?hope (?:this|that|it)|let me know|feel free|would you like).*|```', '', 'g')
+        .regexp_replace('\s*\n\s*(\\\]|\$\$)|(\\\[|\$\$|:|\\\\|matrix\})\s*\n\s*|\s*\n\s*(\\end)', ' \1\2\3 ', 'g')
+        .regexp_replace('([^A-Z][.!?]) +([A-Z][a-z])', e'\\1\n\\2', 'g')
+        .regexp_extract_all('.*[^\s[:punct:]].*')[-1]
+        .trim()
+);
+
+-- The short answer of a gold, which may be a worked solution.
+create macro gold_value(answer) as case
+    when regexp_matches(answer, '(?i)box|answer|####') then coalesce(
+        list_transform([last_statement(answer)], lambda found: stated_value(found))[1], answer
+    )
+    else answer
+end;

@@ -1,0 +1,44 @@
+-- Each step removes differences of presentation only. Letters keep their case.
+create macro without_markup(text) as text
+    .regexp_replace('^[A-Za-z][^*]* \*\*([^*]*\d[^*]*)\*\*(?:[^*\do]|[^ *\d]o|o[^r*\d])*$', '\1')
+    .regexp_replace('(\w)\*\*(-?[\w(])', '\1^\2', 'g')
+    .regexp_replace('\\\\([a-z]{2})', '\\\1', 'g')
+    .regexp_replace('(\d)(?:,\\!|\{,\}|\\,) ?(\d{3})', '\1\2', 'g')
+    .regexp_replace('\n\s*[-•] ', ', ', 'g')
+    .regexp_replace(
+        '(\\\\)|\*\*|`|\\?[$€£¥]|\\[][()!]|\\(?:left|right|[bB]igg?[lr]?|displaystyle|boxed)\b\.?|<\|\w+\|>|[✅✓✔\x{200b}\x{fe0f}]',
+        '\1', 'g'
+    )
+    .regexp_replace('(\\\\)|(?:\\[ ,;:]|\\q?quad|[~\s\x{a0}\x{2009}\x{202f}])+', '\1 ', 'g');
+
+create macro one_spelling(text) as text
+    .translate('−–—×·⋅∗÷⁄，；：（）＜＞＝％’′。', '---****//,;:()<>=%''''.')
+    .regexp_replace('\\[dtc](frac|binom)', '\\\1', 'g')
+    .regexp_replace('\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox|operatorname) *\{', '\\text{', 'g')
+    .regexp_replace('\^ *\{? *\\circ\b(?: *\})?|\\degree', '°', 'g')
+    .replace('\%', '%');
+
+create macro without_padding(text) as text
+    .regexp_replace(' *([-+*/=^_<>]) *|(\{) +| +(\})|( ) +', '\1\2\3\4', 'g')
+    .regexp_replace('^[ :]+|[ .,;*]+$', '', 'g')
+    .regexp_replace('^\\text\{([^{}]*?)\.?\}$|^[*_]([^*_]+)_?$|^([^{}]*)\}+$', '\1\2\3')
+    .regexp_replace('^(-?)\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))$', '\1\2\3/\4\5')
+    .regexp_replace('^\+?(-?)0*(\d+)(?:\.0+)?$', '\1\2');
+
+create macro normalized(text) as case
+    when regexp_full_match(text, '0|-?[1-9]\d*(?:/\d+)?') then text
+    else without_padding(one_spelling(without_markup(text)))
+end;
+
+-- "Yes" or "no" when the text opens with one, or with true or false, and does not take it back.
+create macro polarity(text) as case
+    when regexp_matches(text, '(?i)\b(?:yes|true),? (?:or|and) (?:no|false)\b|\b(?:no|false),? (?:or|and) (?:yes|true)\b|\b(?:maybe|perhaps|possibly|actually)\b')
+        then null
+    when regexp_matches(text, '(?i)^(?:\\text\{)?(?:yes|true)(?:$|[-,.;:!}]| \()') then 'yes'
+    when regexp_matches(text, '(?i)^(?:\\text\{)?(?:no|false)(?:$|[-,.;:!}]| \()') then 'no'
+end;
+
+create macro is_small_fraction(text) as regexp_full_match(text, '-?\d{1,18}(?:/[1-9]\d{0,17})?');
+
+create macro cross_product(one, other) as
+split_part(one, '/', 1)::hugeint * coalesce(nullif(split_part(other, '/', 2), ''), '1')::hugeint;

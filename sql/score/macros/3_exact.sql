@@ -1,0 +1,27 @@
+-- The original tool's rules: the last box, else the last answer marker, else the last line.
+create macro exact_answer(text) as nullif(trim(coalesce(
+    case when contains(text, '\boxed{') then
+        nullif(regexp_extract('\boxed{' || split_part(text, '\boxed{', -1), '^' || box_pattern()), '')[8:-2]
+    end,
+    regexp_replace(
+        coalesce(
+            regexp_extract_all(text[-200:], '(?i)(?:answer *:|the answer is)\s*.+')[-1],
+            regexp_extract_all(text, '(?i)(?:answer *:|the answer is)\s*.+')[-1]
+        ),
+        '(?i)^.*(?:answer *:|the answer is:?)', ''
+    ),
+    split_part(rtrim(text, e' \t\r\n'), e'\n', -1)
+), e' \t\r\n'), '');
+
+create macro exact_form(text) as case
+    when regexp_full_match(text, '[-\d/]+') then text
+    else lower(text)
+        .regexp_replace('\\(?:left|right|[][()])|[$\s]', '', 'g')
+        .regexp_replace('\\text\{([^{}]*)\}', '\1', 'g')
+        .regexp_replace('\\frac\{([^{}]*)\}\{([^{}]*)\}', '\1/\2', 'g')
+        .rtrim('.,;:')
+end;
+
+create macro exact_letter(form) as
+nullif(regexp_extract(form, '^(?:\\textbf\{|\\mathrm\{)?(?:\(([a-e])\)|([a-e])(?:$|[).:}]))', 0), '')
+    .regexp_replace('\\\w+|\W', '', 'g');

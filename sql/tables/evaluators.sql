@@ -1,0 +1,6 @@
+-- One row per version of a user's evaluator file.
+create table evaluators (
+    evaluator varchar,  -- the file's stem and a hash of its text
+    query varchar,
+    primary key (evaluator)
+);
