@@ -8,6 +8,7 @@ select
     n_with_insight,
     n_dropped,
     dropped,
+    fields,
     loaded_at,
     loaded_at = max(loaded_at) over (partition by name) as is_latest
 from loads

@@ -8,6 +8,7 @@ create table loads (
     n_with_insight bigint,
     n_dropped bigint,
     dropped json,  -- {cause: rows}
+    fields json,  -- {field: the column taken for it}
     loaded_at timestamp,  -- UTC, like every time in the warehouse
     primary key (name, dataset_checksum, loaded_at)
 );

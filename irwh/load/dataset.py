@@ -1,0 +1,150 @@
+"""Loading a file, a frame, a select or a name as a version of a dataset."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from irwh.errors import InputError
+from irwh.load.catalog import CORPORA, Entry, entries, find_loaded
+from irwh.load.checksum import dataset_checksum
+from irwh.load.fields import FIELDS, known_names, named_fields
+from irwh.load.files import PARQUET, bare_name, file_records, reading, signature
+from irwh.load.records import Records, folded
+from irwh.load.relations import relation_records, reshaped_records
+from irwh.load.staging import stage
+from irwh.store.db import Row, file_literal, now, rows
+from irwh.store.parts import file_sha256
+from irwh.store.transaction import Transaction
+
+# Part of `source_key`. Raise it when the same bytes would load differently.
+_READER_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str | None = None
+    data: Path | object | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    sql: str | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    checksum: str
+    n_rows: int
+    n_with_insight: int
+    dropped: Mapping[str, int]
+    fields: Mapping[str, str]  # the column taken for each field
+
+
+def load_dataset(tx: Transaction, source: Source) -> Dataset:
+    """Draft the source's rows of `problems` and `loads`, unless they are there already."""
+    data = Path(source.data).expanduser() if isinstance(source.data, str) else source.data
+    source = replace(source, data=data, fields=named_fields(source.fields))
+    entry = _catalog_entry(source)
+    if entry:
+        source = replace(source, data=entry.path)
+    elif data is None and not source.sql:
+        return _loaded_before(tx, source)
+    name = _name(source)
+    with reading(source.data if isinstance(source.data, Path) else name):
+        key = _source_key(source, entry)
+        known = rows(tx.db, "from loads where source_key = ? limit 1", [key])
+        if not known and entry and not entry.path.is_file():
+            from irwh.load.download import download
+
+            download(entry)
+        load = known[0] if known else _add_problems(tx, source)
+    origin = "select" if source.data is None else type(source.data).__name__
+    origin = source.data.name if isinstance(source.data, Path) else origin
+    load |= {"name": name, "source": origin, "source_key": key, "loaded_at": now()}
+    dataset = _dataset(load, load["dataset_checksum"])
+    _record(tx, load | {"dropped": dataset.dropped, "fields": dataset.fields})
+    return dataset
+
+
+def _catalog_entry(source: Source) -> Entry | None:
+    data = source.data
+    if data is None:
+        reads_source = not source.sql or re.search(r"(?i)\b(from|join)\s+\"?source\b", source.sql)
+        return entries().get(source.name or "") if reads_source else None
+    if isinstance(data, Path) and data.parent.match(str(CORPORA)) and not data.exists():
+        return next((entry for entry in entries().values() if entry.file == data.name), None)
+    return None
+
+
+def _name(source: Source) -> str:
+    if source.name and source.name != "generic-jsonl":
+        return source.name
+    return bare_name(source.data).stem if isinstance(source.data, Path) else "dataset"
+
+
+def _loaded_before(tx: Transaction, source: Source) -> Dataset:
+    if not source.name:
+        raise InputError("Nothing to load. Give a file, a dataset's name or a select.")
+    row = find_loaded(tx.db, source.name)
+    dataset = _dataset(row, row["checksum"])
+    for name, column in source.fields.items():
+        if folded(column) not in (folded(name), folded(dataset.fields.get(name, ""))):
+            raise InputError(
+                f'field_{name}: "{source.name}" was not loaded with "{column}" as its {name}. '
+                "Give its file as data_path, to load it that way."
+            )
+    return dataset
+
+
+def _source_key(source: Source, entry: Entry | None) -> str | None:
+    """None where only reading can tell what the rows are: a select may read any file."""
+    if not isinstance(source.data, Path) or source.sql:
+        return None
+    if entry and not entry.path.is_file():
+        digest = entry.sha256
+    else:
+        signature(source.data)
+        digest = file_sha256(source.data)
+    options = [_READER_VERSION, digest, bare_name(source.data).suffix, source.fields]
+    return hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()
+
+
+def _records(source: Source, scratch: Path) -> Records:
+    if not isinstance(source.data, Path) or signature(source.data) == PARQUET:
+        return relation_records(source.data, source.sql)
+    records = file_records(source.data, known_names(source.fields), unwrap=not source.sql)
+    return reshaped_records(records, source.sql, scratch) if source.sql else records
+
+
+def _add_problems(tx: Transaction, source: Source) -> Row:
+    file = tx.scratch / "problems.jsonl"
+    staged = stage(lambda: _records(source, tx.scratch), source.fields, file)
+    columns = {"row_index": "bigint"} | dict.fromkeys((*FIELDS, "metadata"), "varchar")
+    scan = f"read_ndjson({file_literal(file)}, columns = {columns}, hive_partitioning = false)"
+    checksum = dataset_checksum(tx.db, scan)
+    if not rows(tx.db, "from loads where dataset_checksum = ? limit 1", [checksum]):
+        tx.append("problems", f"select '{checksum}' as dataset_checksum, * from {scan}")
+    file.unlink()
+    return {
+        "dataset_checksum": checksum,
+        "n_rows": staged.n_rows,
+        "n_with_insight": staged.n_with_insight,
+        "n_dropped": staged.dropped.total(),
+        "dropped": json.dumps(staged.dropped),
+        "fields": json.dumps({name: str(column) for name, column in staged.chosen.items()}),
+    }
+
+
+def _record(tx: Transaction, load: Row) -> None:
+    """Add to `loads`, unless this source is known and its version is the name's latest."""
+    query = "select dataset_checksum, source_key from loads where name = ? order by loaded_at desc"
+    earlier = tx.db.execute(query, [load["name"]]).fetchall()
+    checksum = load["dataset_checksum"]
+    if (checksum, load["source_key"]) not in earlier or earlier[0][0] != checksum:
+        tx.append_rows("loads", [load])
+
+
+def _dataset(row: Row, checksum: str) -> Dataset:
+    dropped, fields = (json.loads(row[name] or "{}") for name in ("dropped", "fields"))
+    return Dataset(row["name"], checksum, row["n_rows"], row["n_with_insight"], dropped, fields)

@@ -1,0 +1,79 @@
+"""Records from an xlsx workbook, with numbers as their cells show them."""
+
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from datetime import datetime, time
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from math import isclose
+from typing import Any, BinaryIO
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+from openpyxl import load_workbook
+
+from irwh.load.grids import HEAD_ROWS, Row, grid_records, n_known
+from irwh.load.records import Records, Suspect, Unreadable
+
+_DAMAGE = (BadZipFile, KeyError, ParseError, ValueError, TypeError, IndexError, OSError)
+
+
+def sheet_records(file: BinaryIO, known: Collection[str]) -> Records:
+    """The rows of the one visible sheet that has the columns, or else of the first."""
+    # These are about styles and extensions that would be lost on saving.
+    warnings.filterwarnings("ignore", module="openpyxl")
+    try:
+        book = load_workbook(file, read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        fitting = [
+            sheet
+            for sheet in sheets
+            if any(n_known(cells, known) for _, cells in islice(_rows(sheet), HEAD_ROWS))
+        ]
+        if len(fitting) > 1:
+            titles = ", ".join(f'"{sheet.title}"' for sheet in fitting)
+            raise Unreadable(f"the sheets {titles} each hold a table. Hide all but one.")
+        yield from grid_records(_rows((fitting or sheets)[0]), known)
+    except _DAMAGE as error:
+        raise Unreadable(f"not a readable workbook ({error}). Save it as xlsx or CSV.") from None
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some writers state too small a range, which would cut rows off.
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        yield f"row {number}", [_shown(cell) for cell in cells]
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, datetime) and value.time() == time():
+        return Suspect(value.date())
+    if cell.is_date or cell.data_type == "e":
+        return Suspect(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, str):
+        # The format spells a carriage return this way, and openpyxl leaves it.
+        return value.replace("_x000D_", "").replace("\r\n", "\n")
+    return _number(value, cell.number_format)
+
+
+def _number(value: float, number_format: str) -> str:
+    """With the zeros, percent sign or fraction of its format. Hidden digits are never cut."""
+    pattern = re.sub(r'"[^"]*"|\[[^]]*]|[\\_*].', "", number_format).split(";")[0]
+    if "/" in pattern:
+        fraction = Fraction(value).limit_denominator(9999)
+        if isclose(fraction, value, rel_tol=1e-12):
+            return str(fraction)
+    # A spreadsheet shows 15 digits, which hides the noise in 0.1 + 0.2.
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
+    unit = "%" if "%" in pattern else ""
+    whole, _, decimals = f"{abs(number).scaleb(2 if unit else 0):f}".partition(".")
+    before, _, after = ("" if "E" in pattern else pattern).partition(".")
+    decimals = decimals.ljust(after.count("0"), "0")
+    digits = whole.zfill(before.count("0")) + (f".{decimals}" if decimals else "")
+    return ("-" if value < 0 else "") + digits + unit
