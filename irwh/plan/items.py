@@ -1,0 +1,157 @@
+"""Choosing a run's items, in the original tool's order of steps, so that a seed draws its batch."""
+
+import json
+import random
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from irwh.config.schema import RunConfig
+from irwh.errors import InputError
+from irwh.load.dataset import Dataset
+from irwh.plan.item_sets import ItemSet, same_text
+from irwh.resources import sql_file
+from irwh.store.db import Connection
+
+
+@dataclass(frozen=True)
+class Item:
+    """Rows of `problems`: the item's own, and those whose insights it is shown."""
+
+    row_index: int
+    skill_row_index: int | None
+    retrieval_score: float | None = None
+    other_row_index: int | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    items: list[Item]
+    left_out: Counter[str]
+
+
+def as_json(items: list[Item]) -> str:
+    return json.dumps([{"item_index": index, **vars(item)} for index, item in enumerate(items)])
+
+
+def choose_items(
+    db: Connection,
+    config: RunConfig,
+    dataset: Dataset,
+    fixed: ItemSet | None,
+    excluded: ItemSet | None,
+) -> Selection:
+    is_retrieved = config.mode == "retrieved"
+    rows, left_out = _usable_rows(db, config, dataset)
+    if config.shuffle_records:
+        random.Random(config.seed).shuffle(rows)
+    n_library = config.library_size if is_retrieved else 0
+    library, rows, offset = rows[:n_library], rows[n_library:], config.eval_offset
+    if fixed is not None:
+        rows, left_out, offset = _rows_of(db, config, dataset, fixed), Counter(), 0
+    if excluded is not None:
+        taken = _rows_like(db, dataset, excluded)
+        left_out["exclude_items_from"] = len(taken.intersection(rows))
+        rows = [row for row in rows if row not in taken]
+    n_usable = len(rows)
+    rows = rows[offset:][: config.sample_size]
+    if is_retrieved:
+        items = _retrieved(db, dataset, library, rows)
+        left_out["no retrieval hit"] = len(rows) - len(items)
+    else:
+        items = [Item(row, row if dataset.n_with_insight else None) for row in rows]
+    if not items:
+        raise InputError(_why_empty(config, dataset, +left_out, n_usable))
+    if config.stop_when_decided and (fixed is not None or not config.shuffle_records):
+        # The stopping rule is valid only over a random order.
+        random.Random(config.seed).shuffle(items)
+    return Selection(items, +left_out)
+
+
+def with_other_cards(
+    db: Connection, config: RunConfig, dataset: Dataset, items: list[Item]
+) -> list[Item]:
+    parameters = {"checksum": dataset.checksum, "items": as_json(items), "seed": config.seed}
+    drawn = dict(db.execute(sql_file("plan/other_cards"), parameters).fetchall())
+    if len(drawn) < len(items):
+        raise InputError(
+            f'The part "other" needs another item\'s insight, and "{dataset.name}" has too few '
+            "different ones."
+        )
+    return [replace(item, other_row_index=drawn[item.row_index]) for item in items]
+
+
+def _usable_rows(
+    db: Connection, config: RunConfig, dataset: Dataset
+) -> tuple[list[int], Counter[str]]:
+    # In retrieved mode an item never sees its own insight, so that cannot give its answer away.
+    is_moot = config.mode == "retrieved" and config.answer_leakage == "drop"
+    parameters = {
+        "checksum": dataset.checksum,
+        "has_insights": dataset.n_with_insight > 0,
+        "leakage": "keep" if is_moot else config.answer_leakage,
+    }
+    found = db.execute(sql_file("plan/candidates"), parameters).fetchall()
+    return [row for row, cause in found if not cause], Counter(cause for _, cause in found if cause)
+
+
+def _rows_of(db: Connection, config: RunConfig, dataset: Dataset, wanted: ItemSet) -> list[int]:
+    query = """
+        select question_id, row_index, question, skill_text is not null
+        from problems
+        where dataset_checksum = ? and question_id in (select unnest(?::json::varchar[]))
+    """
+    found = db.execute(query, [dataset.checksum, json.dumps(list(wanted))]).fetchall()
+    where = f'items_from: "{config.items_from}"'
+    rows = {question_id: row for question_id, row, _, _ in found}
+    if absent := [question_id for question_id in wanted if question_id not in rows]:
+        raise InputError(
+            f'{where} has {len(absent):,} ids that "{dataset.name}" lacks, such as "{absent[0]}". '
+            "Check the dataset and field_question_id."
+        )
+    for question_id, _, question, has_insight in found:
+        if same_text(wanted[question_id] or question) != same_text(question):
+            raise InputError(
+                f'{where}: "{question_id}" is another question in "{dataset.name}". If that is '
+                "meant, give the ids in a file."
+            )
+        if dataset.n_with_insight and config.mode == "oracle" and not has_insight:
+            raise InputError(f'{where}: "{question_id}" has no insight in "{dataset.name}".')
+    return [rows[question_id] for question_id in wanted]
+
+
+def _rows_like(db: Connection, dataset: Dataset, items: ItemSet) -> set[int]:
+    """Rows with one of these ids, or one of these questions under any id."""
+    questions = {same_text(question) for question in items.values() if question}
+    query = "select row_index, question_id, question from problems where dataset_checksum = ?"
+    return {
+        row
+        for row, question_id, question in db.execute(query, [dataset.checksum]).fetchall()
+        if question_id in items or same_text(question) in questions
+    }
+
+
+def _retrieved(db: Connection, dataset: Dataset, library: list[int], rows: list[int]) -> list[Item]:
+    if not rows:
+        return []
+    from irwh.plan.retrieval import Card, retrieve
+
+    query = (
+        "select row_index, question_id, question, topic from problems where dataset_checksum = ?"
+    )
+    cards = {row[0]: Card(*row) for row in db.execute(query, [dataset.checksum]).fetchall()}
+    hits = retrieve([cards[row] for row in library], [cards[row] for row in rows])
+    return [Item(row, hit.row_index, hit.score) for row, hit in zip(rows, hits, strict=True) if hit]
+
+
+def _why_empty(config: RunConfig, dataset: Dataset, left_out: Counter[str], n_usable: int) -> str:
+    steps = [f"{count:,} left out ({cause})" for cause, count in left_out.items()]
+    if config.mode == "retrieved":
+        steps.append(f"library_size: {config.library_size} takes the first ones")
+    if config.eval_offset >= n_usable > 0:
+        steps.append(f"eval_offset: {config.eval_offset} skips all {n_usable:,} that remain")
+    if config.items_from:
+        steps.append(f'items_from: "{config.items_from}" picks among them')
+    return (
+        f'No item is selected. "{dataset.name}" has {dataset.n_rows:,} problems; '
+        f"{'; '.join(steps)}. Change one of these settings."
+    )

@@ -1,0 +1,44 @@
+"""A run's id: readable, safe as a folder name on every system, and the same on every rerun."""
+
+import re
+from collections.abc import Sequence
+
+from irwh.config.identity import digest
+from irwh.config.recipes import Condition
+from irwh.config.schema import RunConfig
+from irwh.load.dataset import Dataset
+from irwh.plan.item_sets import ItemSet
+
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\.")
+
+
+def readable_id(words: Sequence[str | None], fingerprint: str) -> str:
+    """The words that are given, made safe, and the start of a hash."""
+    safe = [re.sub(r"[^\w.-]+", "-", word).strip(".-") for word in words if word]
+    most_bytes = 180 // len(safe or [""])
+    name = "_".join(word.encode()[:most_bytes].decode(errors="ignore") for word in safe if word)
+    return f"{'run_' if _WINDOWS_DEVICE.match(name) else ''}{name}_{fingerprint[:10]}"
+
+
+def run_id(
+    config: RunConfig,
+    dataset: Dataset,
+    conditions: Sequence[Condition],
+    model_key: str,
+    item_sets: tuple[ItemSet | None, ItemSet | None],
+) -> str:
+    fixed, excluded = item_sets
+    defining = config.model_dump(
+        include={
+            *("experiment_name", "mode", "sample_size", "eval_offset", "shuffle_records", "seed"),
+            *("answer_leakage", "repeats", "stop_when_decided"),
+        }
+    ) | {
+        "dataset": dataset.checksum,
+        "library_size": config.library_size if config.mode == "retrieved" else None,
+        "items": fixed and list(fixed),
+        "excluded": excluded and sorted(excluded),
+        "conditions": [[each.k, each.recipe, each.layout] for each in conditions],
+        "model_key": model_key,
+    }
+    return readable_id([config.experiment_name, dataset.name, config.model], digest(defining))

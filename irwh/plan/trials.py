@@ -1,0 +1,87 @@
+"""Expanding a run's items and conditions into `trials` and `prompts`, in bounded batches."""
+
+from collections.abc import Iterator, Sequence
+
+from irwh.config.recipes import Condition
+from irwh.errors import InputError
+from irwh.plan.items import Item, as_json
+from irwh.plan.runs import Run
+from irwh.resources import sql_file
+from irwh.store.db import Connection
+from irwh.store.transaction import Transaction
+
+MAX_PROMPT_CHARS = 4_000_000
+MAX_TRIALS = 20_000_000
+BATCH_CHARS = 100_000_000
+# What Python's `str.strip` removes, as the original tool did.
+_WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
+# Common words that are one token each, and that say nothing about any problem.
+_FILLER = "the day was calm and the sky was clear as the old road ran past the green hills down to the sea where"
+
+
+def add_trials(
+    tx: Transaction, run: Run, checksum: str, items: list[Item], conditions: Sequence[Condition]
+) -> None:
+    db, config = tx.db, run.config
+    if (n_trials := len(items) * len(conditions) * config.repeats) > MAX_TRIALS:
+        raise InputError(
+            f"{len(items):,} items, {len(conditions)} conditions and repeats: {config.repeats} make "
+            f"{n_trials:,} trials, past the limit of {MAX_TRIALS:,}. Lower sample_size or repeats."
+        )
+    tx.append_rows(
+        "conditions",
+        [{"run_id": run.run_id, "recipe": each.recipe, **vars(each)} for each in conditions],
+    )
+    db.execute(
+        "create or replace temp table layouts as from conditions where run_id = ?", [run.run_id]
+    )
+    db.execute(
+        f"create or replace temp table stimuli as {sql_file('plan/stimuli')}",
+        {
+            "checksum": checksum,
+            "items": as_json(items),
+            "white_space": _WHITE_SPACE,
+            "has_pad": any("pad" in condition.parts for condition in conditions),
+            "filler": _FILLER.split(),
+        },
+    )
+    db.execute(
+        "create or replace temp table hashes "
+        "(item_index bigint, k integer, prompt_hash varchar, prompt_chars bigint)"
+    )
+    for first, last in list(_batches(db)):
+        db.execute(
+            f"create or replace temp table batch as {sql_file('plan/render')}",
+            {"first": first, "last": last},
+        )
+        db.execute("insert into hashes select * exclude (prompt) from batch")
+        tx.append("prompts", "select prompt_hash, prompt from batch")
+    tx.append(
+        "trials",
+        sql_file("plan/trials"),
+        {
+            "run_id": run.run_id,
+            "model_key": run.model_key,
+            "checksum": checksum,
+            "seed": config.seed,
+            "sampling_seed": config.sampling_seed,
+            "repeats": config.repeats,
+        },
+    )
+    db.execute("drop table layouts; drop table stimuli; drop table hashes; drop table batch")
+
+
+def _batches(db: Connection) -> Iterator[tuple[int, int]]:
+    """Ranges of items whose prompts fit in memory together."""
+    sizes = db.execute(sql_file("plan/sizes")).fetchall()
+    first = n_chars = 0
+    for index, (question_id, k, longest, total) in enumerate(sizes):
+        if longest > MAX_PROMPT_CHARS:
+            raise InputError(
+                f'k_values: under k={k} the prompt for "{question_id}" has {longest:,} characters, '
+                f"past the limit of {MAX_PROMPT_CHARS:,}. Use fewer copies, or leave the item out."
+            )
+        n_chars += total
+        if n_chars >= BATCH_CHARS or index == len(sizes) - 1:
+            yield first, index
+            first, n_chars = index + 1, 0

@@ -1,0 +1,39 @@
+-- Whether `text` holds `token` whole: 12 is not in 112, 1.12, 12.5, 12,000, 12/7 or -12.
+create macro has_token(text, token) as regexp_matches(
+    text,
+    '(?:^|[^\pL\pN_.,/^-]|(?:^|\PN)[.,]|[\pL\pN]-)'
+    || regexp_escape(token)
+    || '(?:$|[^\pL\pN_.,/^]|[.,](?:$|\PN))'
+);
+
+-- One row per problem whose insight states its answer. Single characters, yes/no and true/false,
+-- list numbers and values that the question holds too give nothing away.
+create view leaking_problems as
+with lowered as (
+    select
+        dataset_checksum,
+        row_index,
+        question,
+        lower(skill_text) as insight,
+        lower(trim(gold_value(answer), ' $.')) as gold
+    from problems
+    where skill_text is not null
+),
+
+suspects as (
+    select *
+    from lowered
+    where contains(insight, gold)
+        and not regexp_full_match(gold, '.?|\(\pL\)|yes|no|true|false')
+)
+
+select dataset_checksum, row_index, gold as stated_answer
+from suspects
+where case
+    -- The regex is compiled for each row, so the cheap test must come first.
+    when contains(insight, gold) then
+        has_token(
+            regexp_replace(insight, '(?m)^[\s*#]*(?:step\s*|\()?\d{1,2}[.):][\s*]', ' ', 'g'), gold
+        )
+        and not has_token(lower(question), gold)
+end;
