@@ -1,0 +1,3 @@
+from irwh.cli import main
+
+main()

@@ -1,0 +1,112 @@
+"""Commands that plan and fetch."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from irwh.cli.app import Config, Runs, Warehouse, app
+
+
+class _TakesConfigKeys(TyperCommand):
+    """A command whose other flags are config keys, which are listed in one place, the schema."""
+
+    allow_extra_args = True
+    ignore_unknown_options = True
+
+    def get_help(self, ctx: Any) -> str:
+        from irwh.config.flags import flags_help
+
+        return f"{super().get_help(ctx)}\n\n{flags_help()}"
+
+
+@app.command(cls=_TakesConfigKeys)
+def run(
+    context: typer.Context,
+    config: Config = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Show design, prompts and cost; send and store nothing."),
+    ] = False,
+    warehouse: Warehouse = None,
+) -> None:
+    """Run an experiment, or resume it. Flags override the config.
+
+    Example: irwh run --config ollama_smoke --model llama3.1 --sample-size 50
+    """
+    from irwh.config.flags import parse_flags
+    from irwh.workflow import experiment
+
+    flags = parse_flags(context.args)
+    raise typer.Exit(
+        experiment.run(config, warehouse=warehouse, dry_run=dry_run, **flags).exit_code
+    )
+
+
+@app.command(cls=_TakesConfigKeys)
+def plan(context: typer.Context, config: Config = None, warehouse: Warehouse = None) -> None:
+    """Store a config's trials and prompts; fetch nothing.
+
+    Example: irwh plan --config mock_smoke
+    """
+    from irwh.config.flags import parse_flags
+    from irwh.workflow import planning, reports
+
+    run_ids = planning.plan(config, parse_flags(context.args), warehouse)
+    print(reports.status(run_ids, None, warehouse))
+
+
+@app.command()
+def fetch(runs: Runs = None, config: Config = None, warehouse: Warehouse = None) -> None:
+    """Fetch what planned runs lack. With none named, the one unfinished.
+
+    Example: irwh fetch mock_smoke
+    """
+    from irwh.workflow import resume
+
+    raise typer.Exit(resume.fetch(runs, config, warehouse).exit_code)
+
+
+batch = typer.Typer(help="Hand pending requests to vLLM or OpenAI's Batch API as files.")
+app.add_typer(batch, name="batch")
+
+
+@batch.command()
+def write(
+    runs: Runs = None,
+    config: Config = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the files go.")] = Path("batches"),
+    shards: Annotated[
+        int | None, typer.Option(metavar="N", help="Split into N files; else at the API's limits.")
+    ] = None,
+    warehouse: Warehouse = None,
+) -> None:
+    """Save pending requests as batch files, and hold them back from fetches.
+
+    Example: irwh batch write my_study --shards 8
+    """
+    from irwh.workflow import resume
+
+    raise typer.Exit(resume.write_batches(runs, config, out, shards, warehouse))
+
+
+@batch.command()
+def read(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...")], warehouse: Warehouse = None
+) -> None:
+    """Store the answers in output and error files, in any order, any number of times.
+
+    Example: irwh batch read output/*.jsonl
+    """
+    from irwh.workflow import resume
+
+    raise typer.Exit(resume.read_batches(paths, warehouse))
+
+
+@batch.command()
+def release(runs: Runs = None, config: Config = None, warehouse: Warehouse = None) -> None:
+    """Stop waiting for written requests, so that they can be fetched again."""
+    from irwh.workflow import resume
+
+    resume.release_batches(runs, config, warehouse)

@@ -1,0 +1,94 @@
+"""The dry run: a config's design, a prompt for each condition, and the calls and their cost."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+
+from irwh.fetch.estimate import Estimate, estimate
+from irwh.fetch.prices import dollars
+from irwh.plan.runs import Run
+from irwh.report.design import design_text
+from irwh.store.db import Connection, rows
+from irwh.text import plain
+
+SHOWN_CHARS = 6000
+_FIRST_PROMPTS = """
+    select k, recipe, question_id, prompt
+    from trials
+    inner join prompts using (prompt_hash)
+    where run_id = ? and item_index = 0 and repeat_idx = 0
+    order by k
+"""
+
+
+def preview(db: Connection, runs: Sequence[Run]) -> str:
+    estimates = estimate(db, runs)
+    sections, shown = [], set()
+    for run, costs in zip(runs, estimates, strict=True):
+        prompts = rows(db, _FIRST_PROMPTS, [run.run_id])
+        # Runs that differ only in the model show their prompts once.
+        for row in prompts:
+            if row["prompt"] not in shown:
+                sections.append(_prompt(**row))
+        shown |= {row["prompt"] for row in prompts}
+        recipes = ", ".join(f"k={row['k']} {row['recipe']}" for row in prompts)
+        sections += [_design(db, run, recipes, costs), design_text(db, run.run_id)]
+    if len(runs) > 1:
+        sections.append(_total(estimates))
+    return plain("\n\n".join([*sections, "Dry run: nothing was sent or stored."]))
+
+
+def _prompt(k: int, recipe: str, question_id: str, prompt: str) -> str:
+    if (n_hidden := len(prompt) - SHOWN_CHARS) > 0:
+        half = SHOWN_CHARS // 2
+        prompt = f"{prompt[:half]}\n[... {n_hidden:,} characters not shown ...]\n{prompt[-half:]}"
+    return f"--- Prompt for k={k} {recipe}, item {question_id} ---\n{prompt.rstrip()}"
+
+
+def _design(db: Connection, run: Run, recipes: str, costs: Estimate) -> str:
+    [stored] = rows(db, "from runs where run_id = ?", [run.run_id])
+    left_out = [f"{n:,} left out: {cause}" for cause, n in json.loads(stored["selection"]).items()]
+    calls = [f"{costs.n_needed:,} needed", f"{costs.n_stored:,} stored"]
+    calls += [f"{costs.n_shared:,} shared with a run above"] if costs.n_shared else []
+    calls += [f"{costs.n_batched:,} out in batch files"] if costs.n_batched else []
+    facts = {
+        "Model": f"{stored['label']} ({stored['provider']})",
+        "Items": "; ".join(
+            [f"{stored['n_items']:,} of {stored['dataset']}, {stored['mode']} mode", *left_out]
+        ),
+        "Conditions": recipes,
+        "Repeats": stored["repeats"],
+        "Calls": ", ".join(calls),
+        "Cost": _cost(run, costs),
+    }
+    lines = [
+        textwrap.fill(str(fact), 79, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
+        for name, fact in facts.items()
+    ]
+    return "\n".join([f"Run {run.run_id}", *lines])
+
+
+def _cost(run: Run, costs: Estimate) -> str:
+    if not costs.n_needed:
+        return "nothing to pay"
+    if costs.cost is None:
+        return '- (no price is known; give one in "prices")'
+    basis = f"from {costs.n_observed:,} stored responses" if costs.n_observed else "a guess"
+    text = f"about {dollars(costs.cost)} ({basis})"
+    if costs.ceiling is not None:
+        text += f", at most {dollars(costs.ceiling)} (every reply at max_tokens)"
+    if run.config.max_cost is not None:
+        text += f"; max_cost is {dollars(run.config.max_cost)}"
+    return text
+
+
+def _total(estimates: Sequence[Estimate]) -> str:
+    wanted = [each for each in estimates if each.n_needed]
+    text = f"In all: {sum(each.n_needed for each in wanted):,} calls needed"
+    for words, amounts in (
+        ("about", [e.cost for e in wanted]),
+        ("at most", [e.ceiling for e in wanted]),
+    ):
+        if amounts and None not in amounts:
+            text += f", {words} {dollars(sum(filter(None, amounts)))}"
+    return f"{text}."
