@@ -16,7 +16,7 @@ from irwh.load.records import Records, folded
 from irwh.load.relations import relation_records, reshaped_records
 from irwh.load.staging import stage
 from irwh.store.db import Row, file_literal, now, rows
-from irwh.store.parts import file_sha256
+from irwh.store.snapshot import file_sha256
 from irwh.store.transaction import Transaction
 
 # Part of `source_key`. Raise it when the same bytes would load differently.

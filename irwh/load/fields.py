@@ -12,8 +12,8 @@ USUAL_NAMES = {
     "question_id": ("source_question_id",),
     "question": ("problem problem_text question_text problem_statement", "prompt query input"),
     "answer": (
-        "final_answer gold_answer correct_answer expected_answer reference_answer ground_truth gold",
-        "answers target",
+        "final_answer gold_answer correct_answer expected_answer ground_truth gold",
+        "reference_answer answers target",
         "solution",
     ),
     "skill_text": ("insight insights hint hints", "skill"),

@@ -1,0 +1,172 @@
+import csv
+import gzip
+import hashlib
+import json
+import threading
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from irwh.errors import InputError
+from irwh.load import catalog
+from irwh.load.dataset import Source, load_dataset
+from irwh.load.ids import read_ids
+
+ROWS = [
+    {"question_id": "007", "question": 'Say "é",\nthen; add', "answer": "2.50", "year": "2020"},
+    {"question_id": "8", "question": "x" * 200_000, "answer": "0", "year": "2021"},
+]
+LINE = '{"question": "q", "answer": 1}\n'
+
+
+@pytest.fixture
+def tx(warehouse):
+    with warehouse.transaction() as transaction:
+        yield transaction
+
+
+def saved(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(name)
+
+
+def column(tx, name, data, **options):
+    checksum = load_dataset(tx, Source(None, data, **options)).checksum
+    return [row[name] for row in catalog.sample_rows(tx.db, checksum, 1000)]
+
+
+def test_the_starter_checksum_is_pinned_and_follows_its_recipe(tx):
+    checksum = load_dataset(tx, Source("starter")).checksum
+    assert checksum == "430d17aabc6d31558287b4f89e81b3083d6ef0d5aeaaa3739072cf1bc645fa6b"
+    found = tx.db.sql("select * exclude (dataset_checksum) from problems").fetchall()
+    texts = [json.dumps(row, separators=(",", ":"), ensure_ascii=False) for row in found]
+    hashes = "".join(hashlib.sha256(text.encode()).hexdigest() for text in texts)
+    assert hashlib.sha256(hashes.encode()).hexdigest() == checksum
+
+
+def test_every_format_gives_one_version(tx):
+    frame = pl.DataFrame(ROWS)
+    frame.write_parquet("d.parquet")
+    with Path("d.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        header = ["Question ID", "QUESTION", "Answer", "year"]
+        csv.writer(file, delimiter=";").writerows(
+            [["A, title"], [], header, *frame.rows(), [""] * 4]
+        )
+    lines = frame.write_ndjson().replace('"2.50"', "2.50").replace('"2020"', "2020")
+    sources = [
+        *(frame, frame.to_arrow(), Path("d.parquet"), Path("d.csv")),
+        saved("d[1].jsonl.gz", gzip.compress(lines.encode())),
+        saved("d.tsv", frame.write_csv(separator="\t")),
+        saved("d.json", json.dumps({"data": ROWS}, indent=1)),
+    ]
+    for sql in (None, "from source"):
+        assert (
+            len({load_dataset(tx, Source("d", each, sql=sql)).checksum for each in sources[:-1]})
+            == 1
+        )
+    assert column(tx, "answer", sources[-1]) == ["2.50", "0"]
+    assert tx.db.sql("select question_id from problems").fetchall() == [("007",), ("8",)]
+
+
+def test_a_name_means_its_latest_version_and_a_reload_adds_nothing(tx):
+    first = load_dataset(tx, Source(None, saved("d.jsonl", LINE)))
+    for _ in range(2):
+        second = load_dataset(tx, Source(None, saved("d.jsonl", LINE * 2)))
+    assert len(tx.db.sql("from loads").fetchall()) == 2
+    assert load_dataset(tx, Source("d")) == second
+    assert load_dataset(tx, Source(f"d@{first.checksum[:8]}")) == first
+
+
+def test_dropped_rows_are_counted_and_late_columns_are_found(tx):
+    late = '{"question": "q", "answer": 0, "hints": ["a", "b"]}'
+    file = saved("d.jsonl", '{"question": "q"}\n' + LINE * 150 + late)
+    assert load_dataset(tx, Source(None, file)).dropped == {"no answer": 1}
+    assert column(tx, "skill_text", file) == [None] * 150 + ["a\nb"]
+    assert column(tx, "question_id", file)[0] == "row_1"
+
+
+def test_paths_and_selects_reach_nested_values(tx):
+    file = saved("d.jsonl", '{"question": "q", "gold": [{"value": 2.50}, {"value": 3}]}')
+    assert column(tx, "answer", file, fields={"answer": "gold[0].value"}) == ["2.50"]
+    sql = "select question, unnest(gold).value as answer from source;"
+    assert column(tx, "answer", file, sql=sql) == ["2.50", "3"]
+    with pytest.raises(InputError, match="one select"):
+        column(tx, "answer", file, sql="create table t (a int)")
+
+
+def test_cells_read_as_shown_and_a_date_is_refused(tx):
+    def workbook(cells):
+        with xlsxwriter.Workbook("d.xlsx") as book:
+            book.add_worksheet().write(0, 0, "Notes")
+            sheet = book.add_worksheet()
+            sheet.write_row(1, 1, ["Question", "Answer"])
+            for row, (value, shape) in enumerate(cells, 2):
+                sheet.write(row, 1, "q")
+                sheet.write(row, 2, value, book.add_format({"num_format": shape}))
+        return Path("d.xlsx")
+
+    cells = [(40.0, "General"), (2.5, "0.00"), (7, "000"), (0.5, "0%"), (0.5, "# ?/?"), (-2.5, "0")]
+    assert column(tx, "answer", workbook(cells)) == ["40", "2.50", "007", "50%", "1/2", "-2.5"]
+    with pytest.raises(InputError, match="row 3: the answer is a spreadsheet date"):
+        column(tx, "answer", workbook([(date(2024, 1, 2), "d-mmm")]))
+
+
+FAULTS = [
+    ("d.jsonl", LINE + '\n{"question": \n' + LINE, "line 3"),
+    ("d.jsonl", "", "no rows"),
+    ("d.jsonl.gz", gzip.compress(LINE.encode())[:-9], "cut short"),
+    ("d.csv", "a,b\n1,2", 'Columns found: "a", "b"'),
+    ("d.csv", "question,answer\nq,1,000", "line 2 has 3 cells"),
+    ("d.csv", 'question,answer\n"q,1\nr,2', "line 2"),
+    ("d.csv", "question_id,question,answer\n1,q,1\n1,r,1", "line 2 and line 3"),
+    ("d.csv", "question,answer,hint,insight\nq,1,a,b", '"hint" or "insight"'),
+    ("d.csv", "question,answer\né,1".encode("cp1252"), "UTF-8"),
+    ("d.xlsx", b"PK\x03\x04", "workbook"),
+    ("d.parquet", b"PAR1", "table"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "message"), FAULTS, ids=[each[2] for each in FAULTS])
+def test_a_fault_is_named(tx, name, content, message):
+    with pytest.raises(InputError, match=message):
+        load_dataset(tx, Source(None, saved(name, content)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff007\r\n\r\n8\n007",
+        '["007", 8]',
+        "Pilot\nk;Question ID\n0;007\n1;007\n0;8",
+        '{"question_id": "007"}\n{"question_id": 8}',
+    ],
+)
+def test_ids_come_in_order_without_repeats(text):
+    assert read_ids(saved("ids.txt", text)) == ["007", "8"]
+
+
+def test_a_download_counts_only_when_its_checksum_matches(tx, monkeypatch):
+    entry = replace(catalog.entries()["trs-mixed"], file="served.jsonl")
+    entry = replace(entry, sha256=hashlib.sha256(LINE.encode()).hexdigest())
+    monkeypatch.setitem(catalog.entries(), entry.name, entry)
+    served = Path("hub/datasets", entry.repository, "resolve/main/data", entry.file)
+    served.parent.mkdir(parents=True)
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory="hub")) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        for message, then in (("HTTP 404", LINE[:9]), ("SHA-256", LINE)):
+            with pytest.raises(InputError, match=message):
+                load_dataset(tx, Source(entry.name))
+            assert not list(entry.path.parent.iterdir())
+            served.write_text(then)
+        dataset = load_dataset(tx, Source(entry.name, entry.path))
+        server.shutdown()
+    entry.path.unlink()
+    assert dataset.n_rows == 1
+    assert load_dataset(tx, Source(entry.name)) == dataset

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from irwh.plan.retrieval import Card, Statistics, document, retrieve, tokens
+
+WORDS = st.sampled_from(["a", "A", "b", "?", *(f"w{number}" for number in range(20))])
+TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=8).map(" ".join), min_size=2, max_size=40)
+
+
+@settings(max_examples=150)
+@given(TEXTS, st.sampled_from([0, 400]))
+def test_hits_equal_those_of_get_scores(texts, n_fillers):
+    # Fillers make the words rare, so that they are scored by postings.
+    queries = [Card(row, str(row), text, "b") for row, text in enumerate(texts)]
+    library = queries[::2] + [Card(99 + row, "x", "filler", None) for row in range(n_fillers)]
+    stats = Statistics([document(card) for card in library])
+    for query, hit in zip(queries, retrieve(library, queries), strict=True):
+        scores = stats.get_scores(tokens(query.question)).round(10)
+        scores[[card.question.lower() == query.question.lower() for card in library]] = 0
+        best = (library[scores.argmax()].row_index, pytest.approx(scores.max()))
+        assert hit == (best if scores.max() > 0 else None)
+
+
+def test_the_same_question_or_id_is_never_a_hit():
+    library = [Card(0, "a", "Add  TWO", None), Card(1, "q", "add", None), Card(2, "c", "?", None)]
+    assert retrieve(library, [Card(3, "q", "add two", None)]) == [None]
+    assert retrieve(library[2:], library) == [None] * 3
