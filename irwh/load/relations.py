@@ -80,7 +80,8 @@ def _selected(db: Connection, sql: str) -> Records:
         if len(set(names)) < len(names):
             raise Unreadable(f"the select repeats a name among {', '.join(names)}. Rename one.")
         cells = [_as_json(f"#{n}", kind) for n, kind in enumerate(relation.types, 1)]
-        result = relation.project(f"json_array({', '.join(cells)})")
+        relation.create_view("irwh_selected")
+        result = db.execute(f"select json_array({', '.join(cells)}) from irwh_selected")
         number = 0
         while batch := result.fetchmany(2048):
             for (row,) in batch:
