@@ -50,7 +50,7 @@ def _judge(warehouse: Warehouse, db: Connection) -> int:
     db.execute("""
         create temp table fresh_verdicts (pair_hash text, is_correct boolean, rule text);
         create or replace temp table open_pairs as
-        select pair_hash, gold_normalized, predicted_normalized, coalesce(choices, '')
+        select pair_hash, gold_normalized, predicted_normalized, context
         from open_pairs left join golds using (dataset_checksum, row_index)
     """)
     with Workers(n_pairs) as workers:

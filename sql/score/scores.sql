@@ -25,10 +25,12 @@ select
     exact_form(answer) as exact_gold,
     exact_form(coalesce(solution_answer, answer)) as solution_gold,
     hash(answer) as gold_hash,
-    -- The question from its first option on. The checker splits it.
-    case when regexp_matches(question, '(?s)\bA[).:}].*\bB[).:}]|\(a\).*\(b\).*\(c\)') then
-        one_spelling(without_markup(regexp_extract(question[-3000:], '(?s)(?:\(?\bA[).:}]|\(a\)).*')))
-    else '' end as choices
+    -- The checker needs the question only if it offers options or asks for a yes or no.
+    case
+        when gold_polarity is not null or regexp_matches(question, '(?s)\bA[).:}].*\bB[).:}]|\(a\).*\(b\).*\(c\)')
+            then one_spelling(without_markup(question[-3000:]))
+        else ''
+    end as context
 from forms;
 
 -- One row per response that a run uses, with the answer in it and without its text.
@@ -101,9 +103,9 @@ ruled as (
                     is_match: cross_product(math_form, math_gold) = cross_product(math_gold, math_form)
                 }
                 when regexp_full_match(math_form || math_gold, '[A-J]{2}') then {rule: 'choice', is_match: false}
-                when gold_polarity is not null and length(math_gold) <= 5 and polarity(math_form) is not null
+                when gold_polarity is not null and polarity(math_form) is not null
                     then {rule: 'yes_no', is_match: polarity(math_form) = gold_polarity}
-                when not is_stated and choices = '' and gold_polarity is null
+                when not is_stated and context = ''
                     and regexp_full_match(math_form, '(?:[A-Za-z'',;:.!?-]+ ){2,}[A-Za-z!?]+')
                     and not regexp_matches(math_form, '(?i)\b(?:is|are|has|have|no|exists?)\b')
                     then {rule: 'no_answer', is_match: false}
@@ -122,7 +124,7 @@ ruled as (
 paired as (
     select
         *,
-        case when has_response and decision is null then md5(to_json([math_gold, math_form, choices])) end as pair_hash
+        case when has_response and decision is null then md5(to_json([math_gold, math_form, context])) end as pair_hash
     from ruled
 ),
 

@@ -30,12 +30,9 @@ create macro normalized(text) as case
     else without_padding(one_spelling(without_markup(text)))
 end;
 
--- "Yes" or "no" when the text opens with one, or with true or false, and does not take it back.
 create macro polarity(text) as case
-    when regexp_matches(text, '(?i)\b(?:yes|true),? (?:or|and) (?:no|false)\b|\b(?:no|false),? (?:or|and) (?:yes|true)\b|\b(?:maybe|perhaps|possibly|actually)\b')
-        then null
-    when regexp_matches(text, '(?i)^(?:\\text\{)?(?:yes|true)(?:$|[-,.;:!}]| \()') then 'yes'
-    when regexp_matches(text, '(?i)^(?:\\text\{)?(?:no|false)(?:$|[-,.;:!}]| \()') then 'no'
+    when lower(text[:6]) in ('yes', 'true') then true
+    when lower(text[:6]) in ('no', 'false') then false
 end;
 
 create macro is_small_fraction(text) as regexp_full_match(text, '-?\d{1,18}(?:/[1-9]\d{0,17})?');

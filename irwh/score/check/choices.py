@@ -1,0 +1,59 @@
+"""Multiple choice: the options in a question, and the letter in an answer."""
+
+import re
+from string import ascii_uppercase
+
+_LABEL = re.compile(
+    r"(?:\\text\{ ?)?(?:\(([A-Ja-j])\)|(?<![\w(\\])([A-J])[).:]|(?<=\{)([A-J])(?=\}))"
+)
+_LEAD = r"(?i:(?:.*\b(?:is|be):? )?(?:the )?(?:correct )?(?:(?:option|choice|answer|letter):? )?)"
+
+
+def options(question: str) -> dict[str, str]:
+    """Each option's text by its capital letter, from the last run of labels A, B, C ..."""
+    best: list[re.Match[str]] = []
+    run: list[re.Match[str]] = []
+    for label in _LABEL.finditer(question):
+        letter = label[label.lastindex or 0].upper()
+        if letter == "A":
+            run = [label]
+        elif run and letter == ascii_uppercase[len(run)]:
+            run.append(label)
+            best = run if len(run) >= len(best) else best
+    found = {}
+    for letter, label, following in zip(ascii_uppercase, best, [*best[1:], None], strict=False):
+        text = question[label.end() : following.start() if following else None]
+        text = re.sub(r"\\end\{(?!.?matrix).*|\\item|\\hspace\{.*?\}", "", text)
+        if label[0].startswith("\\text") and not text.lstrip(" .:").startswith("}"):
+            text = "\\text{" + text
+        found[letter] = re.sub(r"^[ }&.:]+|[ &\\.,;]+$", "", text)
+    return found
+
+
+def letter_of(text: str, is_choice: bool) -> tuple[str, str] | None:
+    """The letter that a text picks and the value given with it, as in "(B) 12" or "12 (B)"."""
+    bare = "A-Ja-j" if is_choice else "A-J"
+    found = re.fullmatch(
+        rf"{_LEAD}(?:[(\[]([A-Ja-j])[)\]][.:]?|([{bare}])(?:[).:,]|$|(?= \(| is correct))|([B-H])(?= |-))(.*)",
+        text,
+    )
+    if found:
+        return (found[1] or found[2] or found[3]).upper(), found[4].strip(" -")
+    found = re.fullmatch(
+        r"(.*?),? (?:\((?i:option |choice )?([A-J])\)|(?i:option|choice) \(?([A-J])\)?)", text
+    )
+    return ((found[2] or found[3]), found[1]) if found else None
+
+
+def letters_in(text: str) -> set[str]:
+    """The letters of an answer that is only letters, such as "A, C" or "(A) and (C)"."""
+    rest = re.sub(r"\band\b|[(), ]", "", text)
+    return set(rest) if re.fullmatch("[A-J]{2,}", rest) else set()
+
+
+def names_another(letter: str, text: str) -> bool:
+    """Whether the words beside a letter offer a second one."""
+    others = re.findall(
+        r"(?:^|\b(?:or|and|maybe) (?:\w+ )?|/)\(?([A-J])(?:\)|$|[,.]| or | and )|\(([A-J])\)", text
+    )
+    return any("".join(other) != letter for other in others)

@@ -1,0 +1,190 @@
+"""Finding the values in a phrase: "The roots are x = 2 and x = 3 (both real)" has two."""
+
+import re
+from itertools import product
+from typing import NamedTuple
+
+from irwh.score.check.syntax import FUNCTIONS, GREEK, Node, UnreadableError, parse
+from irwh.score.check.words import DOUBT, NEGATION, unit_of, with_symbols
+
+_SHORT = "an|as|at|be|by|he|if|in|is|it|no|of|on|or|so|to|we|cm|km|kg|ft|sq|mph|lbs|hrs|dry|try"
+_NOT_WORD = re.compile(rf"[a-z]?(?:{FUNCTIONS})[xyzt]?|(?i:{GREEK})|a?b?c?d?e?|[a-z]pi|pi[a-z]")
+_LETTERS = re.compile(r"(?<![\\A-Za-z_^])(?<![_^]\{)(?<!begin\{)(?<!end\{)[A-Za-z]+(?:'s|'t)?")
+_ABOUT = r"(?:(?:approximately|about|exactly|roughly|only|equal to|given by|at most|at least) ?)*"
+_COPULA = re.compile(
+    rf"(?:\b(?:is|are|was|were|be|equals?|gives?|get|converges to)\b:?|(?<=[a-z]{{2}}):) ?{_ABOUT}"
+)
+_REASON = (
+    r"\b(?:where|because|since|which|i\.e\.|e\.g\.|so that|such that|achieved|attained|giving)"
+)
+_CONDITION = r"\b(?:for|when|if|at|with|on|in|after|over|of|per|from|as)\b|\\forall|∀"
+# These change the value that they stand beside.
+_OPERATORS = re.compile(
+    r"\b(?:than|times|squared|cubed|factorial|plus|minus|twice|half|root of|except|between|above"
+    r"|below|under|dozen|halves|thirds?|fourths?|fifths?|tenths?|divided|power|multiples?|mod|modulo)\b"
+    r"|\bor (?:more|less|fewer|greater|higher|lower)"
+)
+_RESTATED = re.compile(
+    r",? (?:or,? (?:equivalently|approximately|about|an equivalent form such as)|i\.e\.),? ?"
+)
+
+
+class Item(NamedTuple):
+    tree: Node
+    unit: str | None = None
+    condition: str = ""  # the "n is odd" of a piecewise answer
+
+
+def plain(text: str) -> str:
+    """The text without its text wrappers."""
+    text = re.sub(r"\\text\{([^{}]*)\}", r" \1 ", text)
+    text = re.sub(r"\\text(?=\{)", "", text)
+    return re.sub(r"(?<=[_^{(]) | (?=[_^}),])", "", " ".join(text.split())).strip(" .")
+
+
+def words(text: str) -> list[re.Match[str]]:
+    """The runs of letters that are English and not products of variables."""
+
+    def is_word(found: re.Match[str]) -> bool:
+        word, after = found[0], text[found.end() :]
+        if word in ("a", "A", "I"):
+            return bool(re.match(r" (?!or\b|and\b|is\b|if\b|for\b)[a-z]{3}", after))
+        if len(word) <= 3 and re.search(r"[\d+*/={}]$", text[: found.start()]):
+            return False
+        if re.fullmatch(_SHORT, word.lower()):
+            return not re.match(r"[+*=^]", after) or word in ("cm", "km", "ft", "in")
+        is_sayable = len(word) > 2 and re.search("[aeiouAEIOU]", word) and not word.isupper()
+        return bool(is_sayable) and not _NOT_WORD.fullmatch(word)
+
+    return list(filter(is_word, _LETTERS.finditer(text)))
+
+
+def has_value(text: str) -> bool:
+    return bool(re.search(r"[\d\\∞ℝ=<>≤≥]", text))
+
+
+def _starts_with_word(text: str) -> bool:
+    return any(word.start() == 0 for word in words(text)[:1])
+
+
+def _split(text: str) -> list[str]:
+    """The parts between commas, semicolons, "and" and "or" that are outside all brackets."""
+    parts, depth, start = [], 0, 0
+    for found in re.finditer(r"[(\[{]|[)\]}]|[,;]|\b(?:and|or)\b|\\l(?:or|and)\b", text):
+        if found[0] in "([{)]}":
+            depth += 1 if found[0] in "([{" else -1
+        elif depth == 0:
+            parts.append(text[start : found.start()])
+            start = found.end()
+    return [part.strip() for part in [*parts, text[start:]] if part.strip()]
+
+
+def _main_clause(text: str) -> str:
+    """The part of a sentence that states the result."""
+    sentences = re.split(r"(?<=[^A-Z .][.!]) (?=[A-Z][a-z]* )", text)
+    if any(re.match(r"(?:Or|No|But|However|Alternatively)\b", later) for later in sentences[1:]):
+        raise UnreadableError
+    text = next(filter(has_value, sentences), sentences[0]).rstrip(".!")
+    if _starts_with_word(text):
+        text = re.sub(r"(?i)^.*\b(?:therefore|thus|hence|so(?! that))\b,? (?=.*[\d\\])", "", text)
+        text = re.sub(
+            r"^(?i:after|if|since|in|for|when|with|at|by|as|given)\b.*?, (?=[a-z]{2})", "", text
+        )
+    for copula in _COPULA.finditer(text):
+        lead, rest = text[: copula.start()], text[copula.end() :]
+        if rest and not _starts_with_word(rest) and _starts_with_word(text):
+            if NEGATION.search(lead) or re.search(r"\d.*, which $", lead):
+                break
+            return rest
+    return text
+
+
+def _without_glosses(text: str) -> str:
+    """Drop remarks in brackets, but keep an "(or 6)" as one more value."""
+
+    def replaced(found: re.Match[str]) -> str:
+        inner = found[1]
+        if other := re.match(rf"or (?:equivalently,? )?{_ABOUT}(.*)", inner):
+            return f", {other[1]}"
+        is_remark = words(inner) or re.match(r"i\.e|e\.g|≈|[a-z]∈|[a-z][≥>≠]", inner)
+        return "" if is_remark and not re.match(r"\\?p?mod", inner) else found[0]
+
+    return re.sub(r"(?<=\S)(?<!,)(?<!\bor)(?<!\band) \(((?:[^()]|\([^()]*\))*)\)", replaced, text)
+
+
+def _item(text: str) -> tuple[str, str]:
+    """The maths in a part, and the words after it."""
+    for copula in _COPULA.finditer(text):
+        lead, rest = text[: copula.start()], text[copula.end() :]
+        is_name = _starts_with_word(lead) or not words(lead)
+        if is_name and rest and not _starts_with_word(rest) and not NEGATION.search(lead):
+            text = rest
+            break
+    lead = ""
+    while _starts_with_word(text):
+        word = words(text)[0][0]
+        lead, text = f"{lead} {word}", text[len(word) :].lstrip(" :=")
+    text = re.sub(r"^[≈~] ?|^\\(?:angle|triangle) ?(?=[A-Z]+=)", "", text)
+    ends = [found.start() for found in [*words(text), *re.finditer(r"\\forall|∀", text)]]
+    end = min(ends, default=len(text))
+    maths, tail = text[:end].strip(), text[end:]
+    unit = re.split(_CONDITION, tail)[0]
+    if (
+        NEGATION.search(lead + " " + unit)
+        or _OPERATORS.search(lead + " " + re.sub(r"^times$|(?<=[a-z] )(?:squar|cub)ed", "", unit))
+        or re.search(r"(?<![\^{-])\d|[+=]", unit)
+    ):
+        raise UnreadableError
+    return maths, tail
+
+
+def _signs(text: str) -> list[str]:
+    """Each value that a text with plus-or-minus signs stands for."""
+    n_signs = text.count("±")
+    if "∓" in text or n_signs > 4:
+        return [text.translate(str.maketrans("±∓", signs)) for signs in ("+-", "-+")]
+    pieces = text.split("±")
+    return [
+        "".join(piece + sign for piece, sign in zip(pieces, (*signs, ""), strict=True))
+        for signs in product("+-", repeat=n_signs)
+    ]
+
+
+def _set_builder(text: str) -> str:
+    """The condition of {x | condition}, and the members of a set that stands alone."""
+    text = re.sub(r"^(?:[A-Za-z]=)?\\?\{ ?[a-z] ?(?:∈ ?ℝ ?)?[|:](.*?)\\?\}$", r"\1", text)
+    members = re.fullmatch(r"(?:[A-Za-z] ?[=∈] ?)?\\\{((?:(?!\\[{}]).)*)\\\}|\{([^{}]*)\}", text)
+    return members[1] or members[2] or "" if members else text
+
+
+def forms(text: str) -> list[str]:
+    """The ways in which "C(10, 5), or equivalently 252" gives one answer."""
+    return _RESTATED.split(text)
+
+
+def items(text: str) -> list[Item]:
+    """The values that a phrase gives. Raises UnreadableError if it doubts or hides one."""
+    if DOUBT.search(text):
+        raise UnreadableError
+    text = _main_clause(_without_glosses(with_symbols(plain(text))))
+    text, *reason = re.split(rf",? {_REASON}", text, maxsplit=1)
+    if reason and re.search(r", or -?\d", reason[0]):
+        raise UnreadableError
+    parts = _split(_set_builder(text))
+    found: list[Item] = []
+    for part in parts:
+        is_aside = not has_value(part) and _starts_with_word(part)
+        if is_aside and has_value(text) and not re.search(rf"\bor {re.escape(part)}", text):
+            if NEGATION.search(part) and not found:
+                raise UnreadableError
+            continue
+        if found and re.match(rf"(?:{_CONDITION}|not\b)", part) and not _COPULA.search(part):
+            found[-1] = found[-1]._replace(condition=part)
+            continue
+        # The "y in R" of "x + y for all x, y in R" and the "k in Z" of "k pi, k in Z".
+        if found and re.search(r"∈ ?(?:ℝ|\\mathbb|[ZNRℤℕ])", _item(part)[0]):
+            continue
+        maths, tail = _item(part)
+        condition = "".join(re.split(f"({_CONDITION})", tail, maxsplit=1)[1:])
+        found += [Item(parse(one), unit_of(tail), condition) for one in _signs(maths)]
+    return found

@@ -1,0 +1,249 @@
+"""Whether two trees say the same: values, tuples, sets, equations and regions of the line."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from irwh.score.check.syntax import Node, UnreadableError
+from irwh.score.check.values import (
+    N_POINTS,
+    Point,
+    evaluate,
+    is_close,
+    is_less,
+    rounds_to,
+    same_value,
+    variables,
+    walk,
+)
+
+T = TypeVar("T")
+TOP = Node("∞")
+BOTTOM = Node("-", (TOP,))
+_FLIPPED = str.maketrans("<>≤≥", "><≥≤")
+
+
+def pair_off(golds: Sequence[T], answers: Sequence[T], is_same: Callable[[T, T], bool]) -> bool:
+    """Whether each gold has an answer of its own, in any order, with none left over."""
+    if len(golds) != len(answers):
+        return False
+    left = list(answers)
+    for gold in golds:
+        place = next((n for n, answer in enumerate(left) if is_same(gold, answer)), None)
+        if place is None:
+            return False
+        del left[place]
+    return True
+
+
+def is_equation(tree: Node) -> bool:
+    return tree.kind == "relation" and set(tree.text) <= set("=≈")
+
+
+def name_of(tree: Node) -> Node | None:
+    """The x, f(x) or (x, y) that an equation gives a value to."""
+    if not is_equation(tree):
+        return None
+    name = tree.args[0]
+    is_name = name.kind == "symbol" or (
+        name.kind in ("call", "tuple")
+        and name.text not in ("abs", "sin", "cos", "tan", "ln", "log")
+        and all(arg.kind in ("symbol", "number") for arg in name.args)
+    )
+    return name if is_name else None
+
+
+def same(gold: Node, answer: Node) -> bool:
+    try:
+        return gold == answer or _same(gold, answer)
+    except UnreadableError:
+        return False
+
+
+def _same(gold: Node, answer: Node) -> bool:
+    if is_equation(gold) or is_equation(answer):
+        return _same_statement(gold, answer)
+    kinds = {gold.kind, answer.kind}
+    if kinds == {"relation"} and _same_relation(gold, answer):
+        return True
+    if kinds & {"relation", "∪", "∖", "ℝ"}:
+        return same_region([gold], [answer])
+    if kinds == {"set"}:
+        return pair_off(gold.args, answer.args, same)
+    if kinds == {"tuple"}:
+        shapes = {gold.text, answer.text}
+        is_interval = (
+            len(gold.args) == 2 and len(shapes) == 2 and shapes <= {"()", "[]", "(]", "[)"}
+        )
+        return not is_interval and shapes != {"row", "column"} and in_order(gold.args, answer.args)
+    if kinds == {"ratio"}:
+        return in_order(gold.args, answer.args)
+    if "base" in kinds:
+        digits = [tree.args[0] if tree.kind == "base" else tree for tree in (gold, answer)]
+        return len(kinds) == 2 and digits[0] == digits[1]
+    gold, answer = _with_one_constant(gold, answer)
+    return any(
+        same_value(gold, answer, is_literal)
+        or rounds_to(answer, gold, True, is_literal)
+        or rounds_to(gold, answer, False, is_literal)
+        for is_literal in (False, True)
+    )
+
+
+def in_order(golds: Sequence[Node], answers: Sequence[Node]) -> bool:
+    return len(golds) == len(answers) and all(map(same, golds, answers))
+
+
+def _renamed(tree: Node, names: dict[str, str]) -> Node:
+    if tree.kind == "symbol":
+        return tree._replace(text=names.get(tree.text, tree.text))
+    return tree._replace(args=tuple(_renamed(arg, names) for arg in tree.args))
+
+
+def _with_one_constant(gold: Node, answer: Node) -> tuple[Node, Node]:
+    """The letter of an arbitrary constant, as in x + C or 2k pi, is the writer's choice."""
+    ours, theirs = variables(gold) - variables(answer), variables(answer) - variables(gold)
+    if len(ours) == len(theirs) == 1:
+        letters = ours | theirs
+        is_period = letters <= set("kn") and Node("symbol", text="pi") in walk(gold)
+        if is_period or (letters <= set("cCK") and variables(gold) & set("xt")):
+            return gold, _renamed(answer, {theirs.pop(): ours.pop()})
+    return gold, answer
+
+
+def _same_statement(gold: Node, answer: Node) -> bool:
+    """An equation against another, or against the value that it states."""
+    ours, theirs = name_of(gold), name_of(answer)
+    if not is_equation(answer):
+        if ours or not variables(gold.args[0]) or "≈" in gold.text:
+            return any(same(side, answer) for side in gold.args[1 if ours else 0 :])
+        return gold.args[1].text == "0" and same(gold.args[0], answer)
+    if not is_equation(gold):
+        if gold.kind == "relation":
+            return False
+        if not theirs and answer.args[-1].text == "0" and variables(answer.args[0]):
+            return same(gold, answer.args[0])
+        # In "x = 1/3 ≈ 0.33" the value is the last exact one.
+        exact = answer.args[len(answer.text.partition("≈")[0])]
+        return same(gold, exact) or same(gold, answer.args[-1])
+    if ours and theirs:
+        letters = {ours.text, theirs.text}
+        is_other_variable = len(letters) == 2 and (
+            letters <= set("xyz") or ours.text.lower() == theirs.text.lower()
+        )
+        names = {
+            one.text: other.text
+            for one, other in zip(theirs.args, ours.args, strict=False)
+            if one.kind == other.kind == "symbol"
+        }
+        if ours.kind == theirs.kind == "tuple" and set(names) == set(names.values()):
+            values = dict(zip(theirs.args, answer.args[-1].args, strict=False))
+            return in_order(gold.args[-1].args, [values.get(name, name) for name in ours.args])
+        if not is_other_variable and same(gold.args[-1], _renamed(answer, names)):
+            return True
+    return _same_relation(gold, answer)
+
+
+def _same_relation(gold: Node, answer: Node) -> bool:
+    """Whether one is the other rearranged: each link's two sides differ by one constant factor."""
+    ours, theirs = _links(gold), _links(answer)
+    return pair_off(
+        ours, theirs, lambda one, other: one[0] == other[0] and _is_multiple(one, other)
+    )
+
+
+def _links(tree: Node) -> list[tuple[str, Node]]:
+    """Each link of a chain as "difference OPERATOR 0", turned to point one way."""
+    links = []
+    for operator, (left, right) in zip(tree.text, pairwise(tree.args), strict=True):
+        if operator in ">≥":
+            operator, left, right = operator.translate(_FLIPPED), right, left
+        links.append((operator, Node("+", (left, Node("-", (right,))))))
+    return links
+
+
+def _is_multiple(one: tuple[str, Node], other: tuple[str, Node]) -> bool:
+    if one[0] == "∈":
+        return False
+    if not variables(one[1]):
+        return same(one[1], other[1]) and evaluate(one[1]) != 0
+    quotient = Node("/", (one[1], other[1]))
+    ratios = [evaluate(quotient, Point(index)) for index in range(N_POINTS - 4)]
+    ratios = [ratio for ratio in ratios if ratio is not None]
+    return (
+        len(ratios) > 3
+        and ratios[0] != 0
+        and all(is_close(ratio, ratios[0]) for ratio in ratios)
+        and (one[0] in "=≠" or is_less(Fraction(0), ratios[0]))
+    )
+
+
+class Span(NamedTuple):
+    low: Node
+    high: Node
+    brackets: str
+
+
+def same_region(golds: Sequence[Node], answers: Sequence[Node]) -> bool:
+    """Whether two unions of intervals, inequalities and points cover the same numbers."""
+    names: set[Node] = set()
+    try:
+        ours, theirs = (
+            [span for tree in trees for span in spans(tree, names)] for trees in (golds, answers)
+        )
+    except UnreadableError:
+        return False
+    return len(names) <= 1 and pair_off(
+        ours, theirs, lambda one, other: one[2] == other[2] and in_order(one[:2], other[:2])
+    )
+
+
+def _all_but(points: Sequence[Node]) -> list[Span]:
+    if any(variables(point) or evaluate(point) is None for point in points):
+        raise UnreadableError
+    ordered = sorted(
+        points, key=lambda point: sum(is_less(evaluate(p), evaluate(point)) for p in points)
+    )
+    return [Span(low, high, "()") for low, high in pairwise([BOTTOM, *ordered, TOP])]
+
+
+def spans(tree: Node, names: set[Node]) -> list[Span]:
+    """The intervals that a tree covers. The variable that it bounds is added to `names`."""
+    if tree.kind == "∪":
+        return spans(tree.args[0], names) + spans(tree.args[1], names)
+    if tree.kind == "ℝ":
+        return _all_but([])
+    if tree.kind == "∖" and tree.args[0].kind == "ℝ" and tree.args[1].kind == "set":
+        return _all_but(tree.args[1].args)
+    if tree.kind == "set":
+        return [Span(point, point, "[]") for point in tree.args]
+    if tree.kind == "tuple" and len(tree.args) == len(tree.text) == 2:
+        return [Span(tree.args[0], tree.args[1], tree.text)]
+    if tree.kind != "relation":
+        raise UnreadableError
+    sides, operators = tree.args, tree.text
+    if len(sides) == 2 and (sides[0].kind != "symbol" or not variables(sides[0])):
+        sides, operators = sides[::-1], operators.translate(_FLIPPED)
+    if len(sides) == 3 and operators[0] in ">≥":
+        sides, operators = sides[::-1], operators[::-1].translate(_FLIPPED)
+    name, bound = sides[len(sides) // 3], sides[-1]
+    if name.text == "abs" and name.args[0].text in ("x", "a", "t") and operators in ("<", "≤"):
+        name, operators, sides = name.args[0], operators * 2, (Node("-", (bound,)),)
+    if name.kind != "symbol":
+        raise UnreadableError
+    names.add(name)
+    match operators:
+        case "∈":
+            return spans(bound, names)
+        case "≠":
+            return _all_but([bound])
+        case "=":
+            return [Span(bound, bound, "[]")]
+        case "<" | "≤":
+            return [Span(BOTTOM, bound, "()" if operators == "<" else "(]")]
+        case ">" | "≥":
+            return [Span(bound, TOP, "()" if operators == ">" else "[)")]
+        case "<<" | "<≤" | "≤<" | "≤≤":
+            return [Span(sides[0], bound, "(["[operators[0] == "≤"] + ")]"[operators[1] == "≤"])]
+    raise UnreadableError

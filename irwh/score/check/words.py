@@ -1,0 +1,138 @@
+"""Words that stand for values: numbers, units, and answers such as "no solution"."""
+
+import re
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_PARTS = "half third quarter fifth sixth seventh eighth ninth tenth"
+COUNTS = {word: n for n, word in enumerate(_SMALL.split())}
+COUNTS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+PARTS = {word: n for n, word in enumerate(_PARTS.split(), 2)} | {"fourth": 4}
+SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_COUNT, _SCALE = "|".join(COUNTS), "|".join(SCALES)
+_NUMBER = re.compile(
+    rf"\b(?:{_COUNT})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_COUNT}|{_SCALE})\b)*"
+    rf"(?:[ -]({'|'.join(PARTS)})s?)?\b",
+    re.IGNORECASE,
+)
+
+# Each unit's spellings. Two answers that name different ones differ.
+UNITS = {
+    "meter": "m|meters?|metres?",
+    "centimeter": "cm|centimet(?:er|re)s?",
+    "millimeter": "mm|millimet(?:er|re)s?",
+    "kilometer": "km|kilomet(?:er|re)s?",
+    "inch": "in|inch|inches",
+    "foot": "ft|foot|feet",
+    "yard": "yd|yards?",
+    "mile": "mi|mph|miles?",
+    "gram": "g|grams?",
+    "kilogram": "kg|kilograms?",
+    "pound": "lbs?|pounds?",
+    "ounce": "oz|ounces?",
+    "liter": "[lL]|lit(?:er|re)s?",
+    "milliliter": "m[lL]|millilit(?:er|re)s?",
+    "second": "s|secs?|seconds?",
+    "minute": "mins?|minutes?",
+    "hour": "h|hrs?|hours?",
+    "day": "days?",
+    "week": "weeks?",
+    "month": "months?",
+    "year": "years?",
+    "dollar": "USD|dollars?",
+    "cent": "cents?",
+    "morning": r"a\.?m\.?|A\.?M\.?",
+    "evening": r"p\.?m\.?|P\.?M\.?",
+    "celsius": "C|Celsius",
+    "fahrenheit": "F|Fahrenheit",
+    "newton": "N|[Nn]ewtons?",
+    "joule": "J|[Jj]oules?",
+    "volt": "V|[Vv]olts?",
+    "watt": "W|[Ww]atts?",
+    "ampere": "A|amps?|[Aa]mperes?",
+    "kelvin": "K|[Kk]elvins?",
+    "hertz": "Hz|[Hh]ertz",
+}
+_UNIT = "|".join(UNITS.values())
+_BARE_UNIT = re.compile(
+    rf"(?:\\text\{{ ?|(?:(?<![\w^_/+*-])[\d.]*\d(?: |(?=[ck]m|kg|mm|m[lL]|ft|[ap]m))|° ?|^-[\d.]+ )"
+    rf")({_UNIT}|[a-zA-Z]{{1,2}}(?<![ei])(?<!or)(?=\}}))(?![A-Za-z(+_=-])"
+)
+
+_CONCEPTS = {
+    "nothing": r"∅|dne|none|undefined|(?:the )?empty(?: set)?|(?:.* )?(?:does not|doesn't|do not) exist"
+    r"|(?:there (?:is|are|exists?) |.* has )?no (?:real |such |integer )?"
+    r"(?:solutions?|roots?|values?|limit|numbers?|integers?|functions?)(?: exists?)?",
+    "infinite": r"\+?∞|(?:.* (?:is|are) )?(?:infinite(?:ly many)?(?: [a-z]+)?|unbounded)"
+    r"|(?:.* )?diverges to ?\+?∞|positive ∞",
+    "divergent": r"(?:[a-z ]+ )?diverge(?:s|nt)",
+    "convergent": r"(?:[a-z ]+ )?converge(?:s|nt)",
+}
+NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|impossible)\b|n't", re.IGNORECASE)
+DOUBT = re.compile(
+    r"\b(?:maybe|perhaps|possibly|might|unsure|unclear|depends|wait|actually|whether"
+    r"|(?:un|in)determin\w+|be determined)\b",
+    re.IGNORECASE,
+)
+
+
+def concept(text: str) -> str | None:
+    """The name of an answer that has many wordings and no number."""
+    text = re.sub(r" \(.*\)$|,? (?:because|since|as) .*", "", text).lower()
+    for name, pattern in _CONCEPTS.items():
+        if re.fullmatch(pattern, text) and (name == "nothing" or not NEGATION.search(text)):
+            return None if " or " in text else name
+    return None
+
+
+def _digits(found: re.Match[str]) -> str:
+    total = group = 0
+    for word in re.findall("[a-z]+", found[0].lower()):
+        if word in COUNTS:
+            if group % 10 or (group % 100 and COUNTS[word] >= 10):
+                return found[0]
+            group += COUNTS[word]
+        elif word == "hundred":
+            group *= 100
+        elif word in SCALES:
+            total, group = total + group * SCALES[word], 0
+    return f"{total + group}" + (f"/{PARTS[found[1].lower()]}" if found[1] else "")
+
+
+def with_symbols(text: str) -> str:
+    """The text with number words and spoken operators as symbols."""
+    if not re.search(r"\d", text):
+        text = _NUMBER.sub(_digits, re.sub(r"(?i)^(?:a )?half$", "1/2", text))
+    text = re.sub(rf"(?<=\d) ({_SCALE})\b", lambda found: f"*{SCALES[found[1]]}", text)
+    for pattern, symbol in {
+        r"(?<=\d) ?(?:\^\{? ?)?(?:st|nd|rd|th)\b(?: ?\})?": "",
+        r" ?\bper ?cent\b": "%",
+        r" ?\bdeg(?:rees?)?\b": "°",
+        r"\b(?:negative|minus) (?=[\d∞])": "-",
+        r"\bplus or minus ": "±",
+        r"(?<=\d) (?:out of|over) (?=\d)": "/",
+        r"\b(?:the )?square root of ": r"\\sqrt ",
+        r"\b(?:all|any|every) real(?: numbers?|s)(?: [a-z]$)?": "ℝ",
+        r"ℝ except (?:[a-z]=)?(-?\d+)$": r"ℝ∖\\{\1\\}",
+    }.items():
+        text = re.sub(pattern, symbol, text, flags=re.IGNORECASE)
+    return text
+
+
+def unit_of(words: str) -> str | None:
+    first = re.match(r"(?:(?:square|sq|cubic) )?([A-Za-z]+)", words)
+    spelled = first[1] if first and first[1] != "in" else ""
+    return next((unit for unit in UNITS if re.fullmatch(f"{unit}|{UNITS[unit]}", spelled)), None)
+
+
+def with_units_as_words(text: str) -> str:
+    """The text with the m of "5 m" as a word. It could also be a variable, so both are tried."""
+
+    def spelled(found: re.Match[str]) -> str:
+        unit = "inch" if found[1] == "in" else unit_of(found[1]) or "units"
+        return f"{found[0].removesuffix(found[1])} {unit} "
+
+    return _BARE_UNIT.sub(spelled, text)
