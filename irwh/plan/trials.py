@@ -32,11 +32,13 @@ def add_trials(
         "conditions",
         [{"run_id": run.run_id, "recipe": each.recipe, **vars(each)} for each in conditions],
     )
+    # DuckDB gives a thread a row group at a time, and by default one would hold a whole batch.
+    db.execute("attach ':memory:' as planning (row_group_size 2048)")
     db.execute(
-        "create or replace temp table layouts as from conditions where run_id = ?", [run.run_id]
+        "create or replace table planning.layouts as from conditions where run_id = ?", [run.run_id]
     )
     db.execute(
-        f"create or replace temp table stimuli as {sql_file('plan/stimuli')}",
+        f"create or replace table planning.stimuli as {sql_file('plan/stimuli')}",
         {
             "checksum": checksum,
             "items": as_json(items),
@@ -46,16 +48,16 @@ def add_trials(
         },
     )
     db.execute(
-        "create or replace temp table hashes "
+        "create or replace table planning.hashes "
         "(item_index bigint, k integer, prompt_hash varchar, prompt_chars bigint)"
     )
     for first, last in list(_batches(db)):
         db.execute(
-            f"create or replace temp table batch as {sql_file('plan/render')}",
+            f"create or replace table planning.batch as {sql_file('plan/render')}",
             {"first": first, "last": last},
         )
-        db.execute("insert into hashes select * exclude (prompt) from batch")
-        tx.append("prompts", "select prompt_hash, prompt from batch")
+        db.execute("insert into planning.hashes select * exclude (prompt) from planning.batch")
+        tx.append("prompts", "select prompt_hash, prompt from planning.batch")
     tx.append(
         "trials",
         sql_file("plan/trials"),
@@ -68,7 +70,7 @@ def add_trials(
             "repeats": config.repeats,
         },
     )
-    db.execute("drop table layouts; drop table stimuli; drop table hashes; drop table batch")
+    db.execute("detach planning")
 
 
 def _batches(db: Connection) -> Iterator[tuple[int, int]]:

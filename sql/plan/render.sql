@@ -4,8 +4,8 @@ with rendered as (
         stimuli.item_index,
         layouts.k,
         format(layouts.layout, stimuli.question, stimuli.insight, stimuli.pad, stimuli.other) as prompt
-    from stimuli
-    cross join layouts
+    from planning.stimuli
+    cross join planning.layouts
     where stimuli.item_index between $first and $last
 )
 

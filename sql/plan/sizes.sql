@@ -10,8 +10,8 @@ with sizes as (
         + length(stimuli.insight) * (length(format(layouts.layout, '', '.', '', '')) - n_fixed)
         + length(stimuli.pad) * (length(format(layouts.layout, '', '', '.', '')) - n_fixed)
         + length(stimuli.other) * (length(format(layouts.layout, '', '', '', '.')) - n_fixed) as n_chars
-    from stimuli
-    cross join layouts
+    from planning.stimuli
+    cross join planning.layouts
 )
 
 select question_id, arg_max(k, n_chars) as k, max(n_chars) as longest, sum(n_chars) as total

@@ -1,6 +1,19 @@
 -- One row per chosen item, with the texts that its prompts are made of.
-with dataset as (
-    select row_index, question_id, question, skill_text
+with dataset as not materialized (
+    -- Trimming a set of characters is slow, so only text that needs it is trimmed.
+    select
+        row_index,
+        question_id,
+        case
+            when contains($white_space, left(question, 1)) or contains($white_space, right(question, 1))
+                then trim(question, $white_space)
+            else question
+        end as question,
+        case
+            when contains($white_space, left(skill_text, 1)) or contains($white_space, right(skill_text, 1))
+                then trim(skill_text, $white_space)
+            else skill_text
+        end as skill_text
     from problems
     where dataset_checksum = $checksum
 ),
@@ -22,9 +35,9 @@ texts as (
         problem.question_id,
         card.question_id as skill_source_id,
         other_card.question_id as other_source_id,
-        trim(problem.question, $white_space) as question,
-        coalesce(trim(card.skill_text, $white_space), '') as insight,
-        coalesce(trim(other_card.skill_text, $white_space), '') as other
+        problem.question,
+        coalesce(card.skill_text, '') as insight,
+        coalesce(other_card.skill_text, '') as other
     from items
     inner join dataset as problem on items.row_index = problem.row_index
     left join dataset as card on items.skill_row_index = card.row_index

@@ -17,8 +17,8 @@ select
     if(list_contains(layouts.parts, 'other'), stimuli.other_source_id, null) as other_source_id,
     $seed as seed,
     derived_seed($sampling_seed::bigint, draws.repeat_idx) as sampling_seed
-from hashes
-inner join stimuli on hashes.item_index = stimuli.item_index
-inner join layouts on hashes.k = layouts.k
+from planning.hashes
+inner join planning.stimuli on hashes.item_index = stimuli.item_index
+inner join planning.layouts on hashes.k = layouts.k
 cross join range($repeats) as draws (repeat_idx)
 order by hashes.item_index, draws.repeat_idx, hashes.k;
