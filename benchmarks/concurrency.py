@@ -57,7 +57,7 @@ SERVERS = [
     ("refuses above 5", 300, 5, 0.2, {"script": steady(0.2), "capacity": 5}, {}),
     ("refuses above 100", 4000, 100, 0.5, {"script": steady(0.5), "capacity": 100}, {}),
     ("refuses above 32, uneven", 2000, 32, 0.5, {"script": uneven, "capacity": 32}, {}),
-    ("the same, one in five fails", 2000, 32, 0.5, {"script": flaky, "capacity": 32}, {}),
+    ("above 32, one in five fails", 2000, 32, 0.5, {"script": flaky, "capacity": 32}, {}),
     ("refuses above 40 a second", 1000, 20, 0.5, {"script": metered(40)}, {}),
     ("queues above 1", 60, 1, 0.3, {"script": steady(0.3), "slots": 1}, {"request_timeout_s": 2}),
     ("queues above 8", 400, 8, 0.5, {"script": steady(0.5), "slots": 8}, {}),

@@ -5,13 +5,14 @@ import random
 from pathlib import Path
 
 import pytest
-from command import write_jsonl
-from fetching import fetched, planned, stored
+from command import irwh, write_jsonl
+from fetching import config_file, fetched, planned, stored
 from scripted_server import ScriptedServer, chat
 
 from irwh.errors import InputError
 from irwh.fetch import batch
-from irwh.fetch.batch import read_batch, release_batch, write_batch
+from irwh.fetch.batch import release_batch, write_batch
+from irwh.fetch.batch_results import read_batch
 from irwh.fetch.estimate import estimate
 
 OUT = Path("out")
@@ -115,6 +116,17 @@ def test_a_batch_stays_under_max_cost_and_counts_against_it(server):
     assert fetched(warehouse, run).n_fresh == 0
     read_batch(warehouse, [write_jsonl("a.jsonl", map(answered, lines_of(*written.files)))])
     assert write_batch(warehouse, run, OUT).n_requests == 2
+
+
+def test_the_commands_take_a_run_from_plan_to_dashboard(server):
+    config = ["--config", config_file(server, 4)]
+    irwh("plan", *config)
+    irwh("batch", "write", *config, "--out", OUT, "--shards", 2)
+    assert "batch" in irwh("fetch", *config, code=3).stdout
+    write_jsonl("answers/0.jsonl", map(answered, lines_of(*OUT.iterdir())))
+    irwh("batch", "read", "answers")
+    irwh("fetch", *config)
+    assert not server.calls
 
 
 def test_mistakes_hold_nothing(server):

@@ -10,7 +10,7 @@ from pathlib import Path
 import orjson
 
 from irwh.errors import InputError
-from irwh.fetch.batch_results import BatchRead, custom_id, read_batch
+from irwh.fetch.batch_results import custom_id
 from irwh.fetch.budget import Budget
 from irwh.fetch.ledger import fetch_row
 from irwh.fetch.locks import sole_writer
@@ -24,15 +24,6 @@ from irwh.plan.runs import Run
 from irwh.store.db import Connection, Row, now, parquet_scan, value
 from irwh.store.parts import write_parquet
 from irwh.store.warehouse import Warehouse
-
-__all__ = [
-    "BatchRead",
-    "BatchReleased",
-    "BatchWritten",
-    "read_batch",
-    "release_batch",
-    "write_batch",
-]
 
 # The limits of OpenAI's Batch API.
 MAX_REQUESTS = 50_000

@@ -76,7 +76,7 @@ def read_batch(warehouse: Warehouse, paths: Sequence[Path]) -> BatchRead:
                 f"engine's output files, and check --warehouse.{named}"
             )
         for run in {run.model_key: run for run in reader.runs.values()}.values():
-            n_fresh = _store(warehouse, run, Path(scratch))
+            n_fresh = _store(warehouse, run, Path(scratch), reader.longest_line)
             result.n_fresh += n_fresh
             result.n_known -= n_fresh
     result.run_ids = list(reader.runs)
@@ -113,6 +113,7 @@ class _Reader:
         self._batches: dict[str, tuple[Provider, Rows]] = {}
         self.runs: dict[str, Run] = {}
         self.result = BatchRead()
+        self.longest_line = 0
         db.execute(f"""
             create temp table asked as
             select distinct left(prompt_hash, {ID_DIGITS}) as digits,
@@ -144,8 +145,10 @@ class _Reader:
                 table, made_row = self._row(line, *asked[name])
                 made[table].append(made_row)
         for table, found in made.items():
+            lines = [orjson.dumps(each) + b"\n" for each in found]
+            self.longest_line = max([self.longest_line, *map(len, lines)])
             with (self._scratch / table).open("ab") as file:
-                file.writelines(orjson.dumps(each) + b"\n" for each in found)
+                file.writelines(lines)
 
     def _skip(self, place: str, why: str) -> None:
         self.result.n_foreign += 1
@@ -176,10 +179,10 @@ class _Reader:
         return "responses", rows.response(request, reply, 1)
 
 
-def _store(warehouse: Warehouse, run: Run, scratch: Path) -> int:
+def _store(warehouse: Warehouse, run: Run, scratch: Path, longest_line: int) -> int:
     """Add one model's rows, and count the new responses."""
     responses, failures = (
-        f"(from ({lines_query(table, scratch / table)}) where model_key = $key)"
+        f"(from ({lines_query(table, scratch / table, longest_line)}) where model_key = $key)"
         for table in ("responses", "failures")
     )
     key = {"key": run.model_key}

@@ -21,14 +21,15 @@ ROLL_SECONDS = 30.0
 
 def journal_query(root: Path, journal: Part) -> str:
     """A journal's whole rows. A line that was torn by a crash, or is being written, is skipped."""
-    return lines_query(journal.table, root / journal.path)
+    file = root / journal.path
+    return lines_query(journal.table, file, file.stat().st_size)
 
 
-def lines_query(name: str, file: Path) -> str:
+def lines_query(name: str, file: Path, longest_line: int) -> str:
     """The rows of a table that a file holds, as a JSON object a line."""
     table = tables()[name]
     columns = ", ".join(f'"{each}": {literal(kind)}' for each, kind in table.columns.items())
-    longest_line = min(max(file.stat().st_size, 2**24), 2**30)
+    longest_line = min(max(longest_line, 2**24), 2**30)
     return (
         f"select * from read_json({file_literal(file)}, columns = {{{columns}}}, "
         "format = 'newline_delimited', ignore_errors = true, hive_partitioning = false, "
