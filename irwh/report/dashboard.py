@@ -1,0 +1,77 @@
+"""The terminal's report: findings first, then the tables."""
+
+from collections.abc import Sequence
+
+from irwh.report import findings, sections
+from irwh.report.design import WIDTH, power_text
+from irwh.report.layout import Table, heading, paragraph, table_text
+from irwh.report.study import Study, read_effects_by, read_study
+from irwh.report.wording import number, percent
+from irwh.store.db import Connection, rows
+from irwh.text import plain
+
+
+def dashboard(
+    db: Connection,
+    run_ids: Sequence[str],
+    *,
+    by: Sequence[str] = (),
+    effect: float | None = None,
+    width: int,
+) -> str:
+    """`by` names fields to split the effects by; `effect` is the proportion to size a sample for."""
+    study = read_study(db, run_ids)
+    is_single = len(study.runs) == 1
+
+    def texts(*tables: Table) -> list[str]:
+        return [table_text(table, width) for table in tables]
+
+    blocks = [
+        "\n".join(paragraph(findings.run_line(run), width, rest="  ") for run in study.runs),
+        paragraph(findings.mock_warning(study), width),
+        _findings(study, width),
+        "\n".join(paragraph(caution, width, "! ") for caution in findings.cautions(study)),
+        paragraph(findings.method(study), width),
+    ]
+    if not is_single:
+        blocks += texts(*sections.study_tables(study).values())
+    for run in study.runs:
+        if not is_single:
+            blocks.append(heading(run.label, width, "="))
+        blocks.append(paragraph(power_text(db, run.run_id, effect), width))
+        blocks += texts(*sections.run_tables(run, is_narrow=True).values())
+    blocks += texts(sections.transitions(study))
+    for field in dict.fromkeys(by):
+        blocks += texts(sections.field_table(study, field, read_effects_by(db, field)))
+    return plain("\n\n".join(filter(None, blocks)))
+
+
+def _findings(study: Study, width: int) -> str:
+    lines = [heading("Findings", width)]
+    for found in findings.findings(study):
+        if len(found.subject) + len(found.outcome) + 2 <= width:
+            lines.append(paragraph(f"{found.subject}: {found.outcome}", width, rest="  "))
+        else:
+            lines.append(paragraph(f"{found.subject}:", width, rest="  "))
+            lines.append(paragraph(found.outcome, width, "  "))
+        lines += [paragraph(remark, width, "    - ") for remark in found.remarks]
+    return "\n".join(lines)
+
+
+def interim_table(db: Connection, run_id: str) -> str:
+    """Counts so far. It has no interval or test, as looking again and again would void them."""
+    conditions = rows(db, "from condition_summary where run_id = ? order by k", [run_id])
+    body = [
+        [
+            sections.condition_name(row),
+            number(row["n"]),
+            percent(row["accuracy"]),
+            number(row["mean_completion_tokens"]),
+            number(row["mean_total_tokens"]),
+            number(row["near_max_token_hits"]),
+            sections.cost_cell(conditions, row),
+        ]
+        for row in conditions
+    ]
+    header = ["k recipe", "n", "accuracy", "mean out", "mean total", "limit flags", "cost"]
+    return table_text(Table("Interim figures (preliminary)", header, body), WIDTH)

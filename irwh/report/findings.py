@@ -1,0 +1,209 @@
+"""The answer in sentences, each beside whatever could explain it away."""
+
+import json
+from dataclasses import dataclass
+
+from irwh.report import wording
+from irwh.report.study import RunFigures, Study
+from irwh.report.wording import counted, percent, short
+from irwh.store.db import Row
+
+NO_CONTRASTS = (
+    "No contrasts: no recipe repeats another, adds the insight to {q}, or has a control. "
+    'Name your own in the config, as in "contrasts": {"twice": {"2": 1, "1": -1}}.'
+)
+# The gap between conditions, as a share of their trials, from which each count is a caveat.
+_UNEVEN = {
+    "n_truncated": ("Uneven truncation", 0.01),
+    "n_missing": ("Uneven missing answers", 0.01),
+    "n_no_answer": ("Uneven replies with no final answer", 0.02),
+}
+_MIXES = {
+    "reported_models": "Mixed reported models",
+    "upstream_providers": "Mixed upstream providers",
+    "model_digests": "Mixed model weights",
+}
+_METHODS = {
+    "mcnemar": "mid-p McNemar tests with Bonett-Price intervals",
+    "t": "paired t tests on item means",
+    "sign": "sign tests where all items moved alike",
+    "anytime": "anytime-valid tests and intervals",
+}
+FEW_MOVED = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    outcome: str
+    verdict: str
+    remarks: list[str]
+
+
+def findings(study: Study) -> list[Finding]:
+    """A finding for each contrast: the pooled one where there is one, and else each run's."""
+    found = []
+    for pooled, members in study.by_contrast():
+        if pooled and pooled["n"]:
+            found.append(_finding(pooled, _pooled_remarks(pooled, members), "pooled"))
+            continue
+        for run, row in members:
+            found.append(_finding(row, remarks(run, row), run.label if len(study.runs) > 1 else ""))
+    return found
+
+
+def remarks(run: RunFigures, contrast: Row) -> list[str]:
+    return _design_remarks(run, contrast) + _test_remarks(contrast)
+
+
+def _finding(row: Row, remarks: list[str], source: str) -> Finding:
+    subject = ", ".join(filter(None, [wording.subject(row), source]))
+    return Finding(subject, wording.outcome(row), row["verdict"], remarks)
+
+
+def _pooled_remarks(pooled: Row, members: list[tuple[RunFigures, Row]]) -> list[str]:
+    remarks = _test_remarks(pooled)
+    clear = [(run.label, row["verdict"]) for run, row in members]
+    if clear := [each for each in clear if each[1] in ("better", "worse")]:
+        remarks.append(f"Alone: {'; '.join(f'{label} is {verdict}' for label, verdict in clear)}.")
+    for run, row in members:
+        remarks += [f"{run.label}: {remark}" for remark in _design_remarks(run, row)]
+        if row["exact_verdict"] != row["verdict"]:
+            remarks.append(f"{run.label}: under exact match the verdict is {row['exact_verdict']}.")
+    return remarks
+
+
+def _test_remarks(row: Row) -> list[str]:
+    remarks = []
+    moved = row["fixed"] + row["broken"]
+    if row["n"] and not moved:
+        remarks.append("No discordant pairs: no item changed.")
+    elif row["method"] == "t" and moved < FEW_MOVED:
+        remarks.append(f"Only {counted(moved, 'item')} changed, so the interval is rough.")
+    if row["verdict"] == "inconclusive" and row["n"] and row["ci_low"] * row["ci_high"] > 0:
+        remarks.append(
+            f"The interval is unadjusted; the test decides: Holm p {wording.p_value(row['p_holm'])}."
+        )
+    if row["exact_verdict"] != row["verdict"]:
+        remarks.append(f"Under exact match the verdict is {row['exact_verdict']}.")
+    return remarks
+
+
+def _design_remarks(run: RunFigures, row: Row) -> list[str]:
+    by_k = {condition["k"]: condition for condition in run.conditions}
+    used = [by_k[term["k"]] for term in sorted(row["weights"], key=lambda term: -term["weight"])]
+    remarks = []
+    for column, (words, gap) in _UNEVEN.items():
+        # Only answers can be cut short, while any trial can be missing.
+        totals = [each["n"] + each["n_missing"] * (column == "n_missing") for each in used]
+        shares = [each[column] / (total or 1) for each, total in zip(used, totals, strict=True)]
+        if round(max(shares) - min(shares), 9) >= gap:
+            remarks.append(f"{words}: {' against '.join(map(percent, shares))}.")
+    if len({each["instruction"] for each in used}) > 1:
+        remarks.append("Different instructions: the prompts differ in more than the recipe.")
+    elif used[0]["instruction"] is None and len({each["recipe"] == "{q}" for each in used}) > 1:
+        remarks.append("The original tool by default gave {q} different instructions.")
+    if row["n_days_apart"]:
+        remarks.append(
+            f"{counted(row['n_days_apart'], 'pair')} fetched days apart "
+            f"(up to {row['max_days_apart']:.0f}): the model may have changed between them."
+        )
+    if row["kind"] == "control" and row["prompt_tokens_delta"] is not None:
+        remarks.append(f"Gap in prompt tokens: {wording.signed(row['prompt_tokens_delta'])}.")
+    return remarks
+
+
+def mock_warning(study: Study) -> str:
+    mocks = [run.label for run in study.runs if run.settings["provider"] in ("mock", "stub")]
+    which = "This is a mock run" if len(study.runs) == 1 else f"Mock runs ({', '.join(mocks)})"
+    return (
+        f"{which}: the mock replies with the gold answer, so it says nothing about any model."
+        * bool(mocks)
+    )
+
+
+def cautions(study: Study) -> list[str]:
+    """What bears on all of a run's findings."""
+    found = [
+        f"{run.label}: {caution}" if len(study.runs) > 1 else caution
+        for run in study.runs
+        for caution in _run_cautions(run)
+    ]
+    if len(study.runs) > 1:
+        found.append(_pooling(study))
+    return found
+
+
+def _run_cautions(run: RunFigures) -> list[str]:
+    def total(column: str) -> int:
+        return sum(condition[column] for condition in run.conditions)
+
+    found = []
+    for column, words in _MIXES.items():
+        if len(counts := run.settings[column] or {}) > 1:
+            common = sorted(counts.items(), key=lambda each: -each[1])
+            listed = ", ".join(f"{name} ({n:,})" for name, n in common[:6])
+            found.append(f"{words}: {listed}{', ...' if len(common) > 6 else '.'}")
+    if run.settings["stop_when_decided"]:
+        found.append(
+            "The run may stop once decided, so it gives anytime-valid intervals only, over its "
+            "longest fully answered prefix. An estimate at a stop tends to overstate the effect."
+        )
+    elif n_missing := total("n_missing"):
+        found.append(
+            f"{n_missing:,} of {n_missing + total('n'):,} answers are missing. None counts as "
+            "wrong: each contrast uses the items answered under all its conditions."
+        )
+    if n_unjudged := total("n_unjudged"):
+        found.append(f"Unjudged answers: {n_unjudged:,}. Their conditions have no accuracy yet.")
+    if n_estimated := total("n_usage_estimated"):
+        found.append(f"Token counts are estimated for {n_estimated:,} of {total('n'):,} answers.")
+    if left_out := json.loads(run.settings["selection"] or "{}"):
+        causes = ", ".join(f"{n:,} ({cause})" for cause, n in left_out.items())
+        found.append(f"Items left out: {causes}.")
+    first: dict[str, int] = {}
+    for condition in run.conditions:
+        k, recipe = condition["k"], condition["recipe"]
+        if first.setdefault(recipe, k) != k:
+            found.append(
+                f"k={k} is {short(recipe)} again, and is tested once, as k={first[recipe]}."
+            )
+    return found
+
+
+def _pooling(study: Study) -> str:
+    usable = [row for row in study.pooled if row["n"]]
+    if not study.pooled:
+        return "Nothing is pooled: no two models share a contrast."
+    if not usable:
+        return "Nothing is pooled: there is no question that every model completed."
+    return (
+        f"Pooled within item, over the {wording.span([row['n'] for row in usable], ',')} questions "
+        f"that all {wording.span([row['n_models'] for row in usable], ',')} models with the "
+        f"contrast completed, of {wording.span([run.settings['n_items'] for run in study.runs], ',')}"
+        " in a run. The claim covers these models only."
+    )
+
+
+def method(study: Study) -> str:
+    tests = [*(row for run in study.runs for row in run.contrasts), *study.pooled]
+    if not tests:
+        return NO_CONTRASTS
+    used = [words for name, words in _METHODS.items() if any(t["method"] == name for t in tests)]
+    family = ", those of all runs shown" * (len(study.runs) > 1) + " and the pooled" * bool(
+        study.pooled
+    )
+    return (
+        f"Verdicts use Holm's adjustment over a family of {counted(len(tests), 'contrast')}"
+        f"{family}, at 5%. Intervals are 95% and unadjusted."
+        + (f" Method: {'; '.join(used)}." if used else "")
+    )
+
+
+def run_line(run: RunFigures) -> str:
+    given = run.settings
+    return (
+        f"{run.label} ({given['provider']}) on {given['dataset']}, {given['mode']} mode: "
+        f"{counted(given['n_items'], 'item')}, {counted(len(run.conditions), 'condition')}, "
+        f"{counted(given['repeats'], 'repeat')}."
+    )

@@ -1,0 +1,226 @@
+"""The report's tables, built once for the terminal, the page, Markdown and LaTeX.
+
+With `is_narrow` a table has accuracy bars, and names a contrast by its k values.
+"""
+
+from irwh.report import wording
+from irwh.report.layout import Table
+from irwh.report.study import RunFigures, Study
+from irwh.report.wording import effect, interval, money, number, p_value, percent, short, signed
+from irwh.store.db import Row
+
+BAR = 10
+_TEST_HEADER = ["points [95% CI]", "n", "fixed", "broken", "p", "Holm p"]
+
+
+def condition_name(row: Row) -> str:
+    return f"{row['k']} {short(row['recipe'])}"
+
+
+def bar(share: float | None) -> str:
+    return "" if share is None else ("#" * round(share * BAR)).ljust(BAR, ".")
+
+
+def run_tables(run: RunFigures, is_narrow: bool = False) -> dict[str, Table]:
+    tables = {
+        "accuracy": _accuracy(run, is_narrow),
+        "contrasts": _contrasts(run, is_narrow),
+        "deltas": _deltas(run, is_narrow),
+        "tokens": _by_condition("Tokens", run, _TOKENS),
+        "cost": _cost(run),
+    }
+    return {name: table for name, table in tables.items() if table.rows}
+
+
+_TOKENS = {
+    "mean in": "mean_prompt_tokens",
+    "mean visible": "mean_visible_output_tokens",
+    "mean reason": "mean_reasoning_tokens",
+    "mean out": "mean_completion_tokens",
+    "mean total": "mean_total_tokens",
+}
+_COUNTS = {"n": "n", "missing": "n_missing", "no ans": "n_no_answer", "trunc": "n_truncated"}
+
+
+def _by_condition(title: str, run: RunFigures, columns: dict[str, str]) -> Table:
+    body = [
+        [condition_name(row), *(number(row[column], ",.1f") for column in columns.values())]
+        for row in run.conditions
+    ]
+    return Table(title, ["k recipe", *columns], body)
+
+
+def _accuracy(run: RunFigures, is_narrow: bool) -> Table:
+    body = [
+        [
+            condition_name(row),
+            *[bar(row["accuracy"])] * is_narrow,
+            wording.accuracy(row),
+            *(number(row[column]) for column in _COUNTS.values()),
+        ]
+        for row in run.conditions
+    ]
+    notes = []
+    if any(row["n_no_answer"] or row["n_truncated"] for row in run.conditions):
+        notes.append("Replies with no final answer (no ans) or truncated (trunc) count as wrong.")
+    if shares := [
+        f"{percent(row['repeat_disagreement'])} (k={row['k']})"
+        for row in run.conditions
+        if row["repeat_disagreement"] is not None
+    ]:
+        notes.append(f"Items whose repeats disagree: {', '.join(shares)}.")
+    title = "accuracy" if run.settings["stop_when_decided"] else "accuracy [95% CI]"
+    return Table(
+        "Accuracy", ["k recipe", *[""] * is_narrow, title, *_COUNTS], body, " ".join(notes)
+    )
+
+
+def _contrast_name(row: Row, is_narrow: bool) -> str:
+    is_by_k = is_narrow and row["kind"] != "named"
+    return f"{row['k']} vs {row['baseline_k']}" if is_by_k else short(row["name"])
+
+
+def _test_cells(row: Row) -> list[str]:
+    counts = [number(row[column]) for column in ("n", "fixed", "broken")]
+    has_moved = row["fixed"] or row["broken"]
+    tests = [p_value(row[column] if has_moved else None) for column in ("p_value", "p_holm")]
+    return [effect(row), *counts, *tests]
+
+
+def _contrasts(run: RunFigures, is_narrow: bool) -> Table:
+    body = [
+        [_contrast_name(row, is_narrow), *_test_cells(row), *[row["verdict"]] * (not is_narrow)]
+        for row in run.contrasts
+    ]
+    header = ["contrast", *_TEST_HEADER, *["verdict"] * (not is_narrow)]
+    return Table("Repetition deltas and other contrasts", header, body)
+
+
+def _deltas(run: RunFigures, is_narrow: bool) -> Table:
+    costs = [1000 * row["cost_delta"] for row in run.contrasts if row["cost_delta"] is not None]
+    has_cost = bool(costs)
+
+    def per_thousand(cost: float | None) -> str:
+        return money(costs, sign="+")(cost and cost * 1000)
+
+    def cell(row: Row, name: str, style: wording.Style) -> str:
+        bounds = interval(row[f"{name}_ci_low"], row[f"{name}_ci_high"], style)
+        return style(row[f"{name}_delta"]) + bounds
+
+    body = [
+        [
+            _contrast_name(row, is_narrow),
+            cell(row, "output_tokens", signed),
+            cell(row, "total_tokens", signed),
+            *[cell(row, "cost", per_thousand)] * has_cost,
+        ]
+        for row in run.contrasts
+    ]
+    header = ["contrast", "output tokens", "total tokens", *["cost per 1,000 items"] * has_cost]
+    return Table("Paired differences in tokens and cost, per item [95% CI]", header, body)
+
+
+def cost_cell(conditions: list[Row], row: Row, column: str = "total_cost") -> str:
+    return money([each[column] for each in conditions], row["cost_currency"])(row[column])
+
+
+def _cost(run: RunFigures) -> Table:
+    body = [
+        [
+            condition_name(row),
+            number(row["total_reasoning_tokens"]),
+            number(row["near_max_token_hits"]),
+            number(row["tokens_per_correct"]),
+            cost_cell(run.conditions, row),
+            cost_cell(run.conditions, row, "cost_per_correct"),
+        ]
+        for row in run.conditions
+    ]
+    header = ["k recipe", "reason sum", "limit flags", "tok/correct", "cost", "cost/correct"]
+    return Table("Limits and cost", header, body, _total_cost(run))
+
+
+def _total_cost(run: RunFigures) -> str:
+    paid = run.conditions
+    if run.settings["origin"] == "planned":
+        # Conditions with one recipe share their responses.
+        paid = list({row["recipe"]: row for row in paid}.values())
+    known = [row for row in paid if row["known_cost"] is not None]
+    if not known:
+        return "Total cost: - (none was reported or priced)."
+    total = sum(row["known_cost"] for row in known)
+    amount = money([total], known[0]["cost_currency"])(total)
+    if n_unpriced := sum(row["n_unpriced"] for row in paid):
+        return f"Total cost: unknown. At least {amount}; {n_unpriced:,} answers have no cost."
+    return f"Total cost: {amount}."
+
+
+def transitions(study: Study) -> Table:
+    body = [
+        [label, *(number(run.transitions[label]) for run in study.runs)]
+        for label in study.runs[0].transitions
+    ]
+    unlabelled = [
+        run.settings["n_items"] * run.settings["repeats"] - sum(run.transitions.values())
+        for run in study.runs
+    ]
+    if any(unlabelled):
+        body.append(["incomplete, so no label", *map(number, unlabelled)])
+    names = [run.label for run in study.runs] if len(study.runs) > 1 else ["items"]
+    note = "Sampling noise alone labels many items improved or hurt: go by fixed and broken."
+    if any(run.settings["repeats"] > 1 for run in study.runs):
+        note += " Each repeat of an item is counted."
+    return Table("Transitions", ["label", *names], body, note)
+
+
+def study_tables(study: Study) -> dict[str, Table]:
+    """The tables that set several runs side by side."""
+    tables = {"model_by_recipe": _model_by_recipe(study), "effects": _effects(study)}
+    return {name: table for name, table in tables.items() if table.rows}
+
+
+def _model_by_recipe(study: Study) -> Table:
+    cells = [
+        {row["recipe"]: wording.accuracy(row) for row in reversed(run.conditions)}
+        for run in study.runs
+    ]
+    recipes = dict.fromkeys(row["recipe"] for run in study.runs for row in run.conditions)
+    body = [[short(recipe), *(each.get(recipe, "-") for each in cells)] for recipe in recipes]
+    return Table("Accuracy, model by recipe", ["recipe", *(run.label for run in study.runs)], body)
+
+
+def _effects(study: Study) -> Table:
+    body = []
+    for pooled, members in study.by_contrast():
+        body.append([wording.subject(members[0][1])])
+        named = [(run.label, row) for run, row in members] + [("pooled", pooled or {})] * bool(
+            pooled
+        )
+        body += [[label, *_brief_cells(row)] for label, row in named]
+    return Table("Effects by model", ["model", *_BRIEF_HEADER], body)
+
+
+_BRIEF_HEADER = ["points [95% CI]", "n", "Holm p", "verdict"]
+
+
+def _brief_cells(row: Row) -> list[str]:
+    size, n, *_, p_holm = _test_cells(row)
+    return [size, n, p_holm, row["verdict"]]
+
+
+def field_table(study: Study, field: str, found: list[Row]) -> Table:
+    groups: dict[tuple[str, int], list[list[str]]] = {}
+    for row in found:
+        cells = ["(none)" if row["value"] is None else row["value"], *_brief_cells(row)]
+        groups.setdefault((row["run_id"], row["contrast_id"]), []).append(cells)
+    body = []
+    for run in study.runs:
+        for contrast in run.contrasts:
+            source = f", {run.label}" if len(study.runs) > 1 else ""
+            body.append([wording.subject(contrast) + source])
+            body += groups.get((run.run_id, contrast["contrast_id"]), [])
+    note = (
+        "Exploratory. Holm's adjustment is over each run's rows in this table. Two groups with "
+        "different verdicts need not differ from each other."
+    )
+    return Table(f"Effects by {field}", [field, *_BRIEF_HEADER], body, note)

@@ -1,0 +1,117 @@
+"""Numbers, recipes and findings in words. Unknown is always a dash."""
+
+import re
+from collections.abc import Callable, Collection
+from itertools import groupby
+from math import floor, log10
+
+from irwh.store.db import Row
+
+Style = Callable[[float | None], str]
+LONG_RECIPE = 24
+
+
+def number(amount: float | None, spec: str = ",.0f") -> str:
+    return "-" if amount is None else format(amount, spec)
+
+
+def signed(amount: float | None) -> str:
+    return number(amount, "+z,.1f" if abs(amount or 0) < 100 else "+,.0f")
+
+
+def points(share: float | None) -> str:
+    return number(share and share * 100, "+z.1f")
+
+
+def percent(share: float | None) -> str:
+    return number(share, ".1%")
+
+
+def p_value(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else number(p, ".3f")
+
+
+def money(amounts: Collection[float | None], currency: str | None = None, sign: str = "") -> Style:
+    """The style for a column of amounts: decimals enough to give the largest three digits."""
+    largest = max((abs(amount) for amount in amounts if amount), default=1)
+    spec = f"{sign}z,.{max(2, 2 - floor(log10(largest)))}f"
+    template = "{}" if sign else "${}" if currency in (None, "USD") else f"{{}} {currency}"
+    return lambda amount: "-" if amount is None else template.replace("{}", format(amount, spec), 1)
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def span(amounts: Collection[float], spec: str) -> str:
+    low, high = (format(pick(amounts), spec) for pick in (min, max))
+    return low if low == high else f"{low} to {high}"
+
+
+def interval(low: float | None, high: float | None, style: Style = points) -> str:
+    """The bounds in brackets after a space, or nothing if there are none."""
+    return "" if low is None else f" [{style(low)}, {style(high)}]"
+
+
+def effect(row: Row, unit: str = "") -> str:
+    if row["accuracy_delta"] is None:
+        return "-"
+    return points(row["accuracy_delta"]) + unit + interval(row["ci_low"], row["ci_high"])
+
+
+def accuracy(row: Row) -> str:
+    return percent(row["accuracy"]) + interval(
+        row["ci_low"], row["ci_high"], lambda share: percent(share).rstrip("%")
+    )
+
+
+def short(text: str) -> str:
+    """The text with each long recipe's runs of one part counted, as in {i x20,q}."""
+
+    def counted_parts(found: re.Match[str]) -> str:
+        runs = [(part, len(list(same))) for part, same in groupby(found[1].split(","))]
+        return "{" + ",".join(f"{part} x{n}" if n > 1 else part for part, n in runs) + "}"
+
+    return re.sub(rf"\{{([a-z,]{{{LONG_RECIPE},}})\}}", counted_parts, text)
+
+
+def clipped(text: str, most: int) -> str:
+    """The start and the end of a long text, as the answer comes last."""
+    if (n_hidden := len(text) - most) <= 0:
+        return text
+    half = most // 2
+    return f"{text[:half]}\n[... {n_hidden:,} characters not shown ...]\n{text[-half:]}"
+
+
+def subject(contrast: Row) -> str:
+    """What a contrast asks, such as: Repeating the insight ({i,i,q} against {i,q})."""
+    name, recipe, baseline = contrast["name"], contrast["recipe"], contrast["baseline_recipe"]
+    if contrast["kind"] == "named":
+        terms = f"{recipe} against {baseline}" if recipe else contrast["signature"]
+        return short(f"{name} ({terms})")
+    if contrast["kind"] == "insight":
+        words = "Adding the insight"
+    elif contrast["kind"] == "control":
+        fillers = {"pad": "padding", "other": "another item's insight"}
+        words = "The insight in place of " + " and ".join(
+            filler for part, filler in fillers.items() if part in baseline
+        )
+    else:
+        parts = recipe.strip("{}").split(",")
+        texts = {"i": "the insight", "q": "the question"}
+        words = "Repeating " + " and ".join(
+            text for part, text in texts.items() if parts.count(part) > 1
+        )
+    return short(f"{words} ({name})")
+
+
+def outcome(contrast: Row) -> str:
+    """What a contrast found, such as: +1.1 points [-1.7, +3.9], n = 1,000: inconclusive."""
+    if not contrast["n"]:
+        return "no item is scored under all of its conditions, n = 0: inconclusive"
+    verdict, margin = contrast["verdict"], f"{contrast['margin'] * 100:g} points"
+    if verdict == "equivalent":
+        verdict += f" (within {margin})"
+    elif contrast["is_within_margin"]:
+        verdict += f", but by less than {margin}"
+    return f"{effect(contrast, ' points')}, n = {contrast['n']:,}: {verdict}"
