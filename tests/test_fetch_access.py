@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from command import files_under, irwh, query
-from fetching import config_file, fetched, planned
+from command import files_under, irwh
+from fetching import config_file, fetched, planned, stored
 from scripted_server import Answer, ScriptedServer, chat, error
 
 from irwh.config.schema import RunConfig
@@ -45,7 +45,7 @@ def test_a_redirect_is_not_followed():
     assert not other.calls
 
 
-def test_an_echoed_key_is_neither_stored_nor_shown():
+def test_an_echoed_key_is_neither_stored_nor_shown(warehouse):
     Path(".env").write_text(f"INSIGHTS_API_KEY={KEY}\n")
 
     def echo(call):
@@ -55,8 +55,8 @@ def test_an_echoed_key_is_neither_stored_nor_shown():
     with ScriptedServer(echo) as server:
         config = config_file(server, 2, parallel_workers=1, output_root="results")
         done = irwh("--config", config, code=3)
-    texts = query("select response_text as text from responses union select message from failures")
-    assert texts == [{"text": "You sent Bearer [key]"}]
+    texts = "select response_text as text from responses union select message from failures"
+    assert stored(warehouse, texts) == [{"text": "You sent Bearer [key]"}]
     assert KEY not in done.stdout + done.stderr + str(files_under("results"))
 
 

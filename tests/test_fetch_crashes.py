@@ -14,7 +14,7 @@ from scripted_server import ScriptedServer, chat, cut_off, error
 COUNTS = "select count(*) as n, count(distinct prompt_hash) as n_keys from responses"
 
 
-def test_every_paid_answer_is_stored_once_through_faults_and_kills():
+def test_every_paid_answer_is_stored_once_through_faults_and_kills(warehouse):
     n, workers, n_kills = 1200, 8, 3
     chance = random.Random(3)
     faults = [error(500), error(429), error(200, code=502), cut_off(), chat("")]
@@ -31,13 +31,13 @@ def test_every_paid_answer_is_stored_once_through_faults_and_kills():
             server.wait_for(len(server.calls) + chance.randrange(50, 300))
             process.kill()
             process.communicate()
-            before, kept = kept, query("select response_text from responses")
+            before, kept = kept, stored(warehouse, "select response_text from responses")
             assert all(row in kept for row in before)
         n_lost = server.paid.total() - len(kept)
         irwh("--config", config)
     assert n_lost <= n_kills * workers
     assert n + n_lost <= server.paid.total() <= n + n_kills * workers
-    assert query(COUNTS) == [{"n": n, "n_keys": n}]
+    assert stored(warehouse, COUNTS) == [{"n": n, "n_keys": n}]
     irwh("verify")
 
 
@@ -51,17 +51,17 @@ def test_one_failure_in_five_costs_nothing_extra():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_the_first_signal_stores_those_in_flight(number):
+def test_the_first_signal_stores_those_in_flight(warehouse, number):
     with ScriptedServer(lambda call: chat(delay_s=1)) as server:
         process = started("--config", config_file(server, 50, parallel_workers=4))
         server.wait_for(4)
         process.send_signal(number)
         process.communicate()
     assert process.returncode == 130
-    assert query(COUNTS)[0]["n"] == len(server.calls) < 50
+    assert stored(warehouse, COUNTS)[0]["n"] == len(server.calls) < 50
 
 
-def test_the_second_ctrl_c_leaves_at_once():
+def test_the_second_ctrl_c_leaves_at_once(warehouse):
     with ScriptedServer(lambda call: chat(delay_s=600 if call.number else 0)) as server:
         process = started("--config", config_file(server, 50, parallel_workers=1))
         server.wait_for(2)
@@ -69,7 +69,7 @@ def test_the_second_ctrl_c_leaves_at_once():
         assert "Ctrl-C again" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=30)[1]
-    assert (process.returncode, query(COUNTS)[0]["n"]) == (130, 1)
+    assert (process.returncode, stored(warehouse, COUNTS)[0]["n"]) == (130, 1)
 
 
 def test_two_processes_never_both_pay():
@@ -111,7 +111,7 @@ def test_sending_stops_while_those_in_flight_still_fit_on_the_disk(monkeypatch):
     assert stored(warehouse, COUNTS) == [{"n": len(server.calls), "n_keys": 200}]
 
 
-def test_a_write_that_fails_stops_the_fetch_and_loses_nothing():
+def test_a_write_that_fails_stops_the_fetch_and_loses_nothing(warehouse):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
 
@@ -121,4 +121,4 @@ def test_a_write_that_fails_stops_the_fetch_and_loses_nothing():
         assert "Free some space" in "".join(process.communicate())
         assert process.returncode == 3
         irwh("--config", config)
-    assert query(COUNTS) == [{"n": len(server.calls), "n_keys": 200}]
+    assert stored(warehouse, COUNTS) == [{"n": len(server.calls), "n_keys": 200}]

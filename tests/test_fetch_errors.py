@@ -5,7 +5,7 @@ import time
 from email.utils import formatdate
 
 import pytest
-from command import irwh, query
+from command import irwh
 from fetching import config_file, fetched, planned, stored
 from scripted_server import Answer, ScriptedServer, chat, cut_off, error
 
@@ -89,11 +89,11 @@ def test_each_passing_fault_is_retried_and_never_stored():
     assert len(stored(warehouse, "from failures")) == 11
 
 
-def test_a_cap_spent_on_reasoning_is_a_paid_result():
+def test_a_cap_spent_on_reasoning_is_a_paid_result(warehouse):
     spent = chat(None, finish="length", usage={"completion_tokens": 2048})
     with ScriptedServer(lambda call: spent) as server:
         irwh("--config", config_file(server, 1))
-    assert query("select outcome from results") == [{"outcome": "truncated"}]
+    assert stored(warehouse, "select outcome from results") == [{"outcome": "truncated"}]
     assert len(server.calls) == 1
 
 
@@ -116,14 +116,14 @@ def test_a_fault_that_no_prompt_will_escape_stops_the_run(fault):
     assert len(server.calls) < 40
 
 
-def test_missing_responses_exit_3_and_a_rerun_fetches_just_those():
+def test_missing_responses_exit_3_and_a_rerun_fetches_just_those(warehouse):
     too_long = error(400, "Past the maximum context length\x1b[2J")
     with ScriptedServer(lambda call: too_long if call.number in (1, 2) else chat()) as server:
         config = config_file(server, 6)
         said = irwh("--config", config, code=3).stdout
         assert "Past the maximum context length" in said
         assert "\x1b" not in said
-        assert query("select count(is_correct) as n from results") == [{"n": 4}]
+        assert stored(warehouse, "select count(is_correct) as n from results") == [{"n": 4}]
         irwh("--config", config)
     assert len(server.calls) == 8
 
