@@ -45,17 +45,13 @@ def evaluator_query(db: Connection, text: str, cases: str) -> str:
     # One stage for each column, so that later ones can use it. An error in one is a null.
     staged = f"select *, struct_pack({_TRIAL}) as irwh_trial from {cases}"
     for name, expression in expressions.items():
-        staged = f"select columns(lambda c: c <> '{name}'), try({expression}) as \"{name}\" from ({staged})"
+        others = f"columns(lambda c: c <> '{name}')"
+        staged = f'select {others}, try({expression}) as "{name}" from ({staged})'
     answer, form, gold, rule = (
-        f"{name}::varchar" if name in expressions else "null::varchar" for name in _OPTIONAL
+        f"({name}::varchar)" if name in expressions else "(null::varchar)" for name in _OPTIONAL
     )
     is_blank = f"nullif({answer}, '') is null" if "predicted_answer" in expressions else "false"
-    # On a connection of its own, since a failure would abort the caller's transaction.
-    with db.cursor() as probe:
-        shape = """(select '' as run_id, 0 as item_index, 0 as k, 0 as repeat_idx,
-            unnest(null::struct(response text, reasoning text, finish_reason text, gold text,
-                question text, topic text, difficulty text, metadata json)))"""
-        kind = probe.sql(f"select is_correct from ({staged.replace(cases, shape, 1)})").types[0]
+    [kind] = db.sql(f"select is_correct from ({staged})").types
     if str(kind) != "BOOLEAN":
         raise ValueError(f"is_correct is {kind}, not true or false")
     return f"""

@@ -28,7 +28,7 @@ select
     -- The checker needs the question only if it offers options or asks for a yes or no.
     case
         when gold_polarity is not null or regexp_matches(question, '(?s)\bA[).:}].*\bB[).:}]|\(a\).*\(b\).*\(c\)')
-            then one_spelling(without_markup(question[-3000:]))
+            then one_spelling(without_markup(substring(coalesce(question, ''), -3000)))
         else ''
     end as context
 from forms;
@@ -46,7 +46,8 @@ statements as (
         *,
         last_statement(text) as statement,
         exact_answer(text)[:5000] as exact_predicted,
-        case when starts_with(response_text, 'Final answer: ') then hash(response_text[15:]) end as echo_hash
+        -- A reply that is the gold word for word is right, however many lines the gold has.
+        case when starts_with(response_text, 'Final answer: ') then hash(substring(response_text, 15)) end as echo_hash
     from visible
 ),
 
@@ -54,16 +55,23 @@ stated as (
     select *, stated_value(statement) as stated_answer from statements
 ),
 
-extracted as (
-    select *, coalesce(stated_answer, closing_prose(text))[:5000] as math_predicted from stated
+extracted as materialized (
+    select
+        * exclude (response_text, reasoning_text, text, statement, stated_answer, raw_usage, cost_details),
+        stated_answer is not null as is_stated,
+        coalesce(stated_answer, closing_prose(text))[:5000] as math_predicted
+    from stated
+),
+
+-- Answers repeat across conditions, and normalising is the slow step.
+forms as (
+    select math_predicted, nullif(normalized(math_predicted), '') as math_form
+    from (select distinct math_predicted from extracted)
 )
 
-select
-    * exclude (response_text, reasoning_text, text, statement, stated_answer, raw_usage, cost_details),
-    stated_answer is not null as is_stated,
-    nullif(normalized(math_predicted), '') as math_form,
-    exact_form(exact_predicted) as exact_predicted_form
-from extracted;
+select *, exact_form(exact_predicted) as exact_predicted_form
+from extracted
+left join forms using (math_predicted);
 
 -- One row per trial, with its outcome, the rule that decided it, and its token counts and flags.
 create view scores as

@@ -53,6 +53,7 @@ def letters_in(text: str) -> set[str]:
 
 def names_another(letter: str, text: str) -> bool:
     """Whether the words beside a letter offer a second one."""
+    text = re.split(r"\b(?:because|since|while|whereas|not)\b", text)[0]
     others = re.findall(
         r"(?:^|\b(?:or|and|maybe) (?:\w+ )?|/)\(?([A-J])(?:\)|$|[,.]| or | and )|\(([A-J])\)", text
     )

@@ -12,16 +12,16 @@ _NOT_WORD = re.compile(rf"[a-z]?(?:{FUNCTIONS})[xyzt]?|(?i:{GREEK})|a?b?c?d?e?|[
 _LETTERS = re.compile(r"(?<![\\A-Za-z_^])(?<![_^]\{)(?<!begin\{)(?<!end\{)[A-Za-z]+(?:'s|'t)?")
 _ABOUT = r"(?:(?:approximately|about|exactly|roughly|only|equal to|given by|at most|at least) ?)*"
 _COPULA = re.compile(
-    rf"(?:\b(?:is|are|was|were|be|equals?|gives?|get|converges to)\b:?|(?<=[a-z]{{2}}):) ?{_ABOUT}"
+    rf"(?:\b(?:is|are|was|were|be|equals?|gives?|get|converges to)\b(?: ?:)?|(?<=[a-z]{{2}}):) ?{_ABOUT}"
 )
 _REASON = (
     r"\b(?:where|because|since|which|i\.e\.|e\.g\.|so that|such that|achieved|attained|giving)"
 )
-_CONDITION = r"\b(?:for|when|if|at|with|on|in|after|over|of|per|from|as)\b|\\forall|∀"
+_CONDITION = r"\b(?:(?<=[a-z] )to(?= [a-z])|for|when|if|at|with|on|in|after|over|of|per|from|as)\b|\\forall|∀"
 # These change the value that they stand beside.
 _OPERATORS = re.compile(
     r"\b(?:than|times|squared|cubed|factorial|plus|minus|twice|half|root of|except|between|above"
-    r"|below|under|dozen|halves|thirds?|fourths?|fifths?|tenths?|divided|power|multiples?|mod|modulo)\b"
+    r"|below|under|dozen|halves|thirds?|fourths?|fifths?|tenths?|divided|power|multiples?|mod|modulo|wrong)\b"
     r"|\bor (?:more|less|fewer|greater|higher|lower)"
 )
 _RESTATED = re.compile(
@@ -36,10 +36,12 @@ class Item(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """The text without its text wrappers."""
+    """The text without its text wrappers and alignment."""
+    if re.search(r"\\begin\{(?:align|gather|cases)", text) and "matrix" not in text:
+        text = re.sub(r"\\(?:begin|end)\{\w+\*?\}|&", "", text).replace("\\\\", ",")
     text = re.sub(r"\\text\{([^{}]*)\}", r" \1 ", text)
-    text = re.sub(r"\\text(?=\{)", "", text)
-    return re.sub(r"(?<=[_^{(]) | (?=[_^}),])", "", " ".join(text.split())).strip(" .")
+    text = re.sub(r"\\text(?=\{)", "", text if "\\begin" in text else text.replace("\\\\ ", " "))
+    return re.sub(r"(?<=[_^{(]) | (?=[_^}),])", "", " ".join(text.split())).rstrip(" .").lstrip()
 
 
 def words(text: str) -> list[re.Match[str]]:
@@ -124,6 +126,8 @@ def _item(text: str) -> tuple[str, str]:
     while _starts_with_word(text):
         word = words(text)[0][0]
         lead, text = f"{lead} {word}", text[len(word) :].lstrip(" :=")
+    text = re.sub(r"^\\(?:lim|int|sum|prod|det|deg|dim)(?![a-z]).*=(?![^{]*\})", "", text)
+    text = re.sub(r"(?<=\d)-(?=the |a )| \\Omega$", " ", text)
     text = re.sub(r"^[≈~] ?|^\\(?:angle|triangle) ?(?=[A-Z]+=)", "", text)
     ends = [found.start() for found in [*words(text), *re.finditer(r"\\forall|∀", text)]]
     end = min(ends, default=len(text))
@@ -153,7 +157,9 @@ def _signs(text: str) -> list[str]:
 def _set_builder(text: str) -> str:
     """The condition of {x | condition}, and the members of a set that stands alone."""
     text = re.sub(r"^(?:[A-Za-z]=)?\\?\{ ?[a-z] ?(?:∈ ?ℝ ?)?[|:](.*?)\\?\}$", r"\1", text)
-    members = re.fullmatch(r"(?:[A-Za-z] ?[=∈] ?)?\\\{((?:(?!\\[{}]).)*)\\\}|\{([^{}]*)\}", text)
+    members = re.fullmatch(
+        r"(?:[A-Za-z] ?[=∈] ?)?\\\{((?:(?!\\[{}]).)*)\\\}|\{((?:[^{}]|\{[^{}]*\})*)\}", text
+    )
     return members[1] or members[2] or "" if members else text
 
 
@@ -185,6 +191,10 @@ def items(text: str) -> list[Item]:
         if found and re.search(r"∈ ?(?:ℝ|\\mathbb|[ZNRℤℕ])", _item(part)[0]):
             continue
         maths, tail = _item(part)
+        # The "y = 3" of "5 when x = 2, y = 3".
+        is_setting = found and "=" in found[-1].condition and re.match("[a-z]=", part) and not tail
+        if is_setting and not parts[0].startswith(part[:2]):
+            continue
         condition = "".join(re.split(f"({_CONDITION})", tail, maxsplit=1)[1:])
         found += [Item(parse(one), unit_of(tail), condition) for one in _signs(maths)]
     return found

@@ -12,7 +12,8 @@ from irwh.score.check.syntax import Node, UnreadableError, respell
 from irwh.score.check.values import evaluate, is_less, variables
 from irwh.score.check.words import DOUBT, NEGATION, concept, with_units_as_words
 
-_GROUPED = re.compile(r"(?<![\d.,(\[])[1-9]\d{0,2}(?:,\d{3})+(?![\d,]\d|\d)")
+_GROUPED = re.compile(r"(?<![\d.,(\[])[1-9]\d{0,2}(?:\d*(?=,0))?(?:,\d{3})+(?!,?\d)")
+_BOUND = re.compile("at least|at most|up to", re.IGNORECASE)
 _FILLER = {"the", "a", "an", "it", "is", "are", "there", "such", "does", "do", "indeed", "and"}
 _ANY_POLARITY = re.compile(r"\b(?:yes|true|false)\b|\bno(?=$|[,.;)]| or\b)", re.IGNORECASE)
 
@@ -36,6 +37,8 @@ def _value(gold: str, predicted: str) -> tuple[bool, str]:
     # ABC and BCA are labels, not products.
     if all(re.fullmatch("[A-Z]+|[A-Za-z]{3,}", plain(text)) for text in (gold, predicted)):
         return False, "text"
+    if _BOUND.match(plain(predicted)) and not _BOUND.match(plain(gold)):
+        return False, "text"
     golds = [reading for form in forms(gold) for reading in _readings(form)]
     answers = _readings(", ".join(forms(predicted)))
     if not golds or not answers:
@@ -50,7 +53,8 @@ def _readings(text: str) -> list[list[Item]]:
     readings = []
     for spelling in dict.fromkeys([*spellings, with_units_as_words(joined)]):
         with suppress(UnreadableError):
-            readings.append(items(spelling))
+            found = items(spelling)
+            readings.append(found if re.search(r"\bor\b", text) else _joined_bounds(found))
     return list(filter(None, readings))
 
 
@@ -84,9 +88,8 @@ def _choice(gold: str, predicted: str, offered: dict[str, str]) -> bool | None:
         return several == letters_in(plain(predicted))
     if theirs and (ours or theirs[0] in offered):
         letter, said = theirs
-        if names_another(letter, said):
-            return False
-        if said and (meant := _options_meant(said, offered)) and letter not in meant:
+        meant = _options_meant(said, offered) if said else []
+        if letter not in meant and (meant or names_another(letter, said)):
             return False
         if ours:
             return letter == ours[0] and not names_another(letter, ours[1])
@@ -121,7 +124,7 @@ def _polarity(text: str) -> bool | None:
 
 
 def _echoed_polarity(text: str, question: str) -> bool | None:
-    """ "It is not stable" says no to "Is it stable?": it has no word that the question lacks."""
+    """ "It is not stable" says no to "Is it stable?": it repeats the question's words."""
 
     def stems(phrase: str) -> set[str]:
         return {
@@ -132,7 +135,9 @@ def _echoed_polarity(text: str, question: str) -> bool | None:
         return False
     said = stems(NEGATION.sub("", text))
     asked = re.split(r"[.?] ", question.strip())[-1]
-    if not said & stems(asked) or said - stems(question) or NEGATION.search(asked):
+    n_new_allowed = 1 if stems(asked.rpartition(" ")[2]) & said else 0
+    is_echo = said & stems(asked) and len(said - stems(question)) <= n_new_allowed
+    if not is_echo or NEGATION.search(asked):
         return None
     return None if DOUBT.search(text) or " or " in text else not NEGATION.search(text)
 
@@ -171,7 +176,7 @@ def _same_list(golds: Sequence[Item], answers: Sequence[Item]) -> bool:
         tree.kind == "∪" or (tree.kind == "relation" and not name_of(tree))
         for tree in ours + theirs
     ):
-        return same_region(_joined_bounds(ours), _joined_bounds(theirs))
+        return same_region(ours, theirs)
     if len(ours) == 1 < len(theirs):
         return in_order(_members(ours[0]), _by_name(theirs))
     return len(theirs) == 1 < len(ours) and in_order(_by_name(ours), _members(theirs[0]))
@@ -193,13 +198,14 @@ def _by_name(trees: list[Node]) -> list[Node]:
     return trees
 
 
-def _joined_bounds(trees: list[Node]) -> list[Node]:
-    """ "x > 1 and x < 3" as one chain. Bounds that overlap so are never meant as a union."""
+def _joined_bounds(found: list[Item]) -> list[Item]:
+    """ "x > 1 and x < 3" as one chain."""
+    trees = [item.tree for item in found]
     if len(trees) == 2 and all(tree.kind == "relation" for tree in trees):
         high, low = sorted(trees, key=lambda tree: tree.text in ">≥")
         if low.text in (">", "≥") and high.text in ("<", "≤") and low.args[0] == high.args[0]:
             bounds = [evaluate(tree.args[1]) for tree in (low, high) if not variables(tree.args[1])]
             if len(bounds) == 2 and None not in bounds and is_less(*bounds):
                 operators = ("<" if low.text == ">" else "≤") + high.text
-                return [Node("relation", (low.args[1], *high.args), operators)]
-    return trees
+                return [Item(Node("relation", (low.args[1], *high.args), operators))]
+    return found

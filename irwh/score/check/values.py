@@ -72,21 +72,20 @@ def _variable(name: str, index: int) -> Value:
     draw = random.Random(f"{name} {index}")
     # Letters that count things stand for whole numbers, so that (-1)^n and floor(n/2) make sense.
     if name in ("n", "m", "k", "N"):
-        return Fraction(
-            1 + index + (draw.randrange(3) if name == "n" else draw.randrange(24)) * 16 % 23
-        )
-    size = Fraction(draw.randrange(1, 10**6), 1_000_003) * (1, 3, 12)[index % 3]
-    return -size if index >= N_POINTS - 4 and draw.random() < 0.7 else size
+        size = index + 1 if name == "n" else draw.randrange(1, 24)
+        return Fraction(size if index < N_POINTS - 4 else size * size)
+    real = Fraction(draw.randrange(1, 10**6), 1_000_003) * (1, 3, 12)[index % 3]
+    return -real if index >= N_POINTS - 4 and draw.random() < 0.7 else real
 
 
 def _power(base: Value, exponent: Value) -> Value:
     if abs(exponent) > 10**30:
-        raise UnreadableError
+        raise OverflowError
     if isinstance(exponent, Fraction):
         if isinstance(base, Fraction) and exponent.denominator == 1:
             bits = max(abs(base.numerator), base.denominator).bit_length() - 1
             if bits * abs(exponent) > MAX_BITS:
-                raise UnreadableError
+                raise OverflowError
             return base**exponent
         if exponent.denominator % 2 and is_less(base, Fraction(0)):
             return (-1) ** (exponent.numerator % 2) * _power(-base, exponent)
@@ -103,13 +102,13 @@ def _floor(number: Value) -> Value:
     if isinstance(number, Fraction):
         return Fraction(math.floor(number))
     if abs(number) > 10**100:
-        raise UnreadableError
+        raise OverflowError
     return Fraction(int(mpmath.floor(number + abs(number) * NOISE)))
 
 
 def _factorial(number: Value) -> Value:
     if abs(number) > MAX_FACTORIAL:
-        raise UnreadableError
+        raise OverflowError
     try:
         return Fraction(math.factorial(_whole(number)))
     except ValueError:
@@ -146,7 +145,7 @@ def _call(tree: Node, point: Point) -> Value:
     if re.fullmatch(TRIGONOMETRY, name):
         angle = _inexact(_value(tree.args[0], point._replace(is_literal=False)))
         if abs(angle) > 10**30:
-            raise UnreadableError
+            raise OverflowError
         result = getattr(mpmath, name)(angle)
         return Fraction(0) if abs(result) < NOISE * abs(angle) else result
     args = [_value(arg, point) for arg in tree.args]
@@ -190,7 +189,7 @@ def _value(tree: Node, point: Point) -> Value:
 
 
 def evaluate(tree: Node, point: Point = Point()) -> Value | None:  # noqa: B008
-    """The value, or None where the expression is undefined."""
+    """The value, or None where the expression is undefined or too large to compute."""
     try:
         return _value(tree, point)
     except (ArithmeticError, ValueError, TypeError):
@@ -219,6 +218,14 @@ def same_value(one: Node, other: Node, is_literal: bool) -> bool:
     return n_real >= enough or (n_complex >= enough and not differs_when_complex)
 
 
+def _repeats_twice(number: Value, places: int) -> bool:
+    """Whether that many decimal places show the number's recurring digits twice."""
+    return isinstance(number, Fraction) and any(
+        (number * (10**period - 1) * 10 ** (places - 2 * period)).denominator == 1
+        for period in range(1, places // 2 + 1)
+    )
+
+
 def rounds_to(exact: Node, rounded: Node, is_gold: bool, is_literal: bool) -> bool:
     """Whether `rounded` is a decimal, with digits enough, that `exact` rounds to."""
     decimal = rounded
@@ -236,6 +243,10 @@ def rounds_to(exact: Node, rounded: Node, is_gold: bool, is_literal: bool) -> bo
     is_short_gold = is_gold and len(digits) == 2 and len(found[2]) >= 2 and digits[1] not in "05"
     truth, shown = (evaluate(tree, Point(0, is_literal)) for tree in (exact, rounded))
     if (len(digits) < 3 and not is_short_gold) or truth is None or shown is None:
+        return False
+    # An exact gold wants an exact answer, though 0.333 is a way to write a third.
+    is_measured = any("." in node.text for node in walk(exact))
+    if not (is_gold or is_measured or _repeats_twice(truth, len(found[2]))):
         return False
     truth, shown = _alike(truth, shown)
     error = abs(truth - shown) * int(digits)

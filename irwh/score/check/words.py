@@ -63,7 +63,8 @@ _BARE_UNIT = re.compile(
 )
 
 _CONCEPTS = {
-    "nothing": r"∅|dne|none|undefined|(?:the )?empty(?: set)?|(?:.* )?(?:does not|doesn't|do not) exist"
+    "nothing": r"∅|dne|none|undefined|(?:the )?empty(?: set)?"
+    r"|(?:.* )?(?:does not|doesn't|do not) exist"
     r"|(?:there (?:is|are|exists?) |.* has )?no (?:real |such |integer )?"
     r"(?:solutions?|roots?|values?|limit|numbers?|integers?|functions?)(?: exists?)?",
     "infinite": r"\+?∞|(?:.* (?:is|are) )?(?:infinite(?:ly many)?(?: [a-z]+)?|unbounded)"
@@ -104,7 +105,8 @@ def _digits(found: re.Match[str]) -> str:
 
 def with_symbols(text: str) -> str:
     """The text with number words and spoken operators as symbols."""
-    if not re.search(r"\d", text):
+    # "Two linked rings" describes a thing, while "two rings" counts.
+    if not re.search(rf"(?i)\d|^(?:{_COUNT}) (?!{_COUNT}|{_SCALE})[a-z-]+ [a-z]+", text):
         text = _NUMBER.sub(_digits, re.sub(r"(?i)^(?:a )?half$", "1/2", text))
     text = re.sub(rf"(?<=\d) ({_SCALE})\b", lambda found: f"*{SCALES[found[1]]}", text)
     for pattern, symbol in {
@@ -123,7 +125,7 @@ def with_symbols(text: str) -> str:
 
 
 def unit_of(words: str) -> str | None:
-    first = re.match(r"(?:(?:square|sq|cubic) )?([A-Za-z]+)", words)
+    first = re.match(r"(?:(?:square|sq|cubic) )?([A-Za-z]+(?:\.[mM])?)", words)
     spelled = first[1] if first and first[1] != "in" else ""
     return next((unit for unit in UNITS if re.fullmatch(f"{unit}|{UNITS[unit]}", spelled)), None)
 

@@ -27,9 +27,9 @@ create macro marker_pattern() as
 create macro statement_pattern() as
 -- Boxes in a row, joined by nothing more than commas, "and", "or" or a name.
 '(?i)' || box_pattern()
-|| '(?:(?:[ $*]|\\[() ,]|\\q?quad)*(?:[,;]|and|or|\\text\{[ ,]*(?:and|or) *\})'
+|| '(?:(?:[\s$*]|\\[][() ,]|\\q?quad)*(?:[,;]|and\b|or\b|\\text\{[ ,]*(?:and|or) *\})'
 || '(?:[\s$*]|\\[][() ,]|\\q?quad|and|or|\w+ *=)*' || box_pattern() || ')*'
-|| '|\\boxed +[^\s${]+'
+|| '|(?:check|verif)\w* (?:of )?(?:the|my|our) (?:final )?answer|\\boxed +[^\s${]+'
 -- A marker, then displayed maths, a bulleted list or a line.
 || '|' || marker_pattern() || '(?:[\s*_:]|```\w*)*(?:.*:[* ]*\r?\n\s*)?'
 || '(?:\\\[(?:[^\\]|\\[^][]|\\\\\[)*\\\]|\$\$[^$]+\$\$|.*\\begin\{(?:[^\\]|\\[^be]|\\b[^e])*\\end\{.*'
@@ -42,10 +42,15 @@ create macro statement_pattern() as
 -- Four hashes also open a Markdown heading, so words count only on the last line.
 || '|#### *[-+$\\]*[\d.,/]*\d[%.$]* *\r?(?m:$)|#### *\S.*\s*$|(?m:^)A: .*\s*$';
 
+-- An empty box, a "<your answer>" or a "see above" states nothing.
+create macro last_real(statements) as list_filter(
+    statements, lambda found: not regexp_matches(found, '^\\\w+\{\s*\}$|: *<[a-z ]+>\W*$|^(?i:check|verif)|(?i:see|as \w+) above\W*$')
+)[-1];
+
 -- The end of a response nearly always holds the answer, and is much quicker to search.
 create macro last_statement(text) as coalesce(
-    regexp_extract_all(text[-400:], statement_pattern())[-1],
-    regexp_extract_all(text, statement_pattern())[-1]
+    last_real(regexp_extract_all(substring(text, -400), statement_pattern())),
+    last_real(regexp_extract_all(text, statement_pattern()))
 );
 
 create macro unboxed(boxes) as
@@ -55,10 +60,10 @@ create macro stated_value(statement) as nullif(trim(case
     when contains(statement, 'box') and regexp_matches(statement, box_pattern())
         -- A value offered beside the box is a hedge, and stays in view.
         and not regexp_matches(statement, '\}[$\\) (,]* or (?:\w+ )?[$\\( ]*-?\d')
-        then unboxed(list_distinct(regexp_extract_all(statement, box_pattern())).list_sort())
+        then unboxed(regexp_extract_all(statement, box_pattern()))
     when statement[1] in ('"', '''') and regexp_matches(statement, '(?i)^.[a-z_ ]+["'']\s*:') then
         statement.regexp_replace('^[^:]*:\s*["'']?|["'']$', '', 'g').replace('\\', '\')
-    else statement.regexp_replace(
+    else statement.regexp_replace('(?i)^.*[.,!?] .*\banswer(?::| is)([ *]*[-\d$\\])', '\1').regexp_replace(
         '(?i)^(?:(?:(?:the )?' || marker_pattern()
         || '|(?:the )?(?:answer|correct)[a-z ]*? (?:is|be)\b|####|<answer>|A:|\\boxed )[\s*_:]*)+|</answer>',
         '', 'g'
@@ -68,7 +73,7 @@ end, e' \t\r\n'), '');
 -- With no stated answer: an opening yes or no, else the last sentence that is not a sign-off.
 create macro closing_prose(text) as coalesce(
     nullif(regexp_extract(text[:12], '(?i)^\W*(?:yes|no|true|false)[,.!*]'), ''),
-    text[-2000:]
+    substring(text, -2000)
         .regexp_replace('(?i)(?:(?:i )?hope (?:this|that|it)|let me know|feel free|would you like).*|```', '', 'g')
         .regexp_replace('\s*\n\s*(\\\]|\$\$)|(\\\[|\$\$|:|\\\\|matrix\})\s*\n\s*|\s*\n\s*(\\end)', ' \1\2\3 ', 'g')
         .regexp_replace('([^A-Z][.!?]) +([A-Z][a-z])', e'\\1\n\\2', 'g')
@@ -81,5 +86,6 @@ create macro gold_value(answer) as case
     when regexp_matches(answer, '(?i)box|answer|####') then coalesce(
         list_transform([last_statement(answer)], lambda found: stated_value(found))[1], answer
     )
+    when regexp_matches(answer, '(?s)^[A-Z][a-z]* .*[.\n]\s*[A-Z][a-z].*\d') then closing_prose(answer)
     else answer
 end;

@@ -1,12 +1,15 @@
 -- Each step removes differences of presentation only. Letters keep their case.
 create macro without_markup(text) as text
+    -- A file saved without escapes has a form feed where \frac had its \f.
+    .replace(e'\frac', '\frac').replace(e'\text', '\text').replace(e'\times', '\times')
+    -- A sentence with one bold number, and no other number or "or", gives that number.
     .regexp_replace('^[A-Za-z][^*]* \*\*([^*]*\d[^*]*)\*\*(?:[^*\do]|[^ *\d]o|o[^r*\d])*$', '\1')
     .regexp_replace('(\w)\*\*(-?[\w(])', '\1^\2', 'g')
-    .regexp_replace('\\\\([a-z]{2})', '\\\1', 'g')
+    .regexp_replace('\\\\(d?frac|sqrt|pi|text|left|right|big|cdot|times|infty|ln|log|sin|cos|tan)', '\\\1', 'g')
     .regexp_replace('(\d)(?:,\\!|\{,\}|\\,) ?(\d{3})', '\1\2', 'g')
     .regexp_replace('\n\s*[-•] ', ', ', 'g')
     .regexp_replace(
-        '(\\\\)|\*\*|`|\\?[$€£¥]|\\[][()!]|\\(?:left|right|[bB]igg?[lr]?|displaystyle|boxed)\b\.?|<\|\w+\|>|[✅✓✔\x{200b}\x{fe0f}]',
+        '(\\\\)|\*\*|`|\\?[$€£¥]|\\[][()!]|\\(?:left|right|[bB]igg?[lr]?|displaystyle|boxed)\b\.?|\\color\{\w+\}|<<[^<>]*>>|<\|\w+\|>|[✅✓✔\x{200b}\x{fe0f}]',
         '\1', 'g'
     )
     .regexp_replace('(\\\\)|(?:\\[ ,;:]|\\q?quad|[~\s\x{a0}\x{2009}\x{202f}])+', '\1 ', 'g');
@@ -20,6 +23,8 @@ create macro one_spelling(text) as text
 
 create macro without_padding(text) as text
     .regexp_replace(' *([-+*/=^_<>]) *|(\{) +| +(\})|( ) +', '\1\2\3\4', 'g')
+    .regexp_replace(',? ?(?:\.\.\.|…|\\[lc]?dots)$', ', …')
+    .regexp_replace('^"([^"]*)"\.?$|^<([^<>,]*)>$', '\1\2')
     .regexp_replace('^[ :]+|[ .,;*]+$', '', 'g')
     .regexp_replace('^\\text\{([^{}]*?)\.?\}$|^[*_]([^*_]+)_?$|^([^{}]*)\}+$', '\1\2\3')
     .regexp_replace('^(-?)\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))$', '\1\2\3/\4\5')

@@ -1,11 +1,11 @@
 -- The original tool's rules: the last box, else the last answer marker, else the last line.
 create macro exact_answer(text) as nullif(trim(coalesce(
     case when contains(text, '\boxed{') then
-        nullif(regexp_extract('\boxed{' || split_part(text, '\boxed{', -1), '^' || box_pattern()), '')[8:-2]
+        nullif(regexp_extract('\boxed{' || split_part(text, '\boxed{', -1), box_pattern()), '')[8:-2]
     end,
     regexp_replace(
         coalesce(
-            regexp_extract_all(text[-200:], '(?i)(?:answer *:|the answer is)\s*.+')[-1],
+            regexp_extract_all(substring(text, -200), '(?i)(?:answer *:|the answer is)\s*.+')[-1],
             regexp_extract_all(text, '(?i)(?:answer *:|the answer is)\s*.+')[-1]
         ),
         '(?i)^.*(?:answer *:|the answer is:?)', ''

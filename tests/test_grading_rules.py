@@ -1,0 +1,71 @@
+"""The `math` evaluator on the table in grading_cases.txt, and on generated answers."""
+
+import random
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from graded import graded
+from hypothesis import given
+from hypothesis import strategies as st
+
+from irwh.resources import DATA
+from irwh.score.check.rules import check
+from irwh.store.db import open_database, rows
+
+TABLE = Path(__file__).with_name("grading_cases.txt").read_text("utf-8")
+_, *_pieces = re.split(r"(?m)^\[([a-z, ]+)\]$", TABLE)
+SECTIONS = dict(zip(_pieces[::2], _pieces[1::2], strict=True))
+
+
+@pytest.mark.parametrize("kind", SECTIONS)
+def test_each_kind_of_answer_gets_its_verdict(warehouse, kind):
+    cases, question = [], ""
+    for line in SECTIONS[kind].strip().splitlines():
+        line = line.replace("⏎", "\n")
+        if line.startswith("? "):
+            question = line[2:]
+            continue
+        gold, sign, answer = re.split(" ([=!]=) ", line)
+        response = answer if kind.startswith("response") else f"Work.\nFinal answer: {answer}"
+        response = f"Final answer: {answer}" if answer == gold else response
+        cases.append({"gold": gold, "response": response, "question": question, "is": sign == "=="})
+    misjudged = [
+        (case["gold"], case["response"], row["predicted_normalized"], row["rule"])
+        for case, row in zip(cases, graded(warehouse, cases), strict=True)
+        if row["is_correct"] is not case["is"] or row["rule"] == "checker_error"
+    ]
+    assert not misjudged, "\n".join(map(str, misjudged))
+
+
+def test_every_starter_gold_matches_itself_in_a_box(warehouse):
+    golds = rows(open_database(), "select answer from read_json(?)", [str(DATA / "starter.jsonl")])
+    cases = [{"gold": row["answer"], "response": f"$\\boxed{{{row['answer']}}}$"} for row in golds]
+    assert {row["outcome"] for row in graded(warehouse, cases)} == {"correct"}
+
+
+@given(st.fractions(), st.fractions(), st.integers(1, 99))
+def test_fractions_match_exactly_when_they_are_equal(one, other, factor):
+    def written(number: Fraction) -> str:
+        return f"\\frac{{{number.numerator * factor}}}{{{number.denominator * factor}}}"
+
+    assert check(str(one), written(one), "")[0]
+    assert check(str(one), written(other), "")[0] == (one == other)
+
+
+def test_scrambled_answers_are_all_scored(warehouse):
+    draw = random.Random(0)
+    tokens = [*re.findall(r"\\[a-z]+|\w+|\W", TABLE), "\0", "٣", "²", "\\boxed{", "'", '"']
+
+    def scrambled():
+        start = draw.randrange(len(tokens))
+        run = tokens[start : start + draw.randrange(1, 12)]
+        run.insert(draw.randrange(len(run)), draw.choice(tokens))
+        return "".join(run)
+
+    cases = [{"gold": scrambled(), "response": f"Final answer: {scrambled()}"} for _ in range(1500)]
+    found = graded(warehouse, cases)
+    assert {row["outcome"] for row in found} <= {"correct", "wrong", "no_answer"}
+    failed = [row for row in found if row["rule"] in ("checker_error", "timeout")]
+    assert [(row["gold_normalized"], row["predicted_normalized"]) for row in failed] == []
