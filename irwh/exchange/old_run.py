@@ -37,9 +37,9 @@ _FACTS = """
 _CHANGES = """
     select
         count(*) as n_trials,
-        count_if(outcome = 'failed') as n_failed,
-        count_if(is_correct and not recorded_is_correct) as n_now_correct,
-        count_if(recorded_is_correct and not is_correct) as n_now_wrong
+        count(*) filter (outcome = 'failed') as n_failed,
+        count(*) filter (is_correct and not recorded_is_correct) as n_now_correct,
+        count(*) filter (recorded_is_correct and not is_correct) as n_now_wrong
     from scores
     where run_id = ?
 """

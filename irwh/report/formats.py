@@ -3,12 +3,17 @@
 import csv
 import re
 import shutil
-from collections.abc import Iterator
-from typing import Any, Literal, TextIO
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+from io import StringIO
+from itertools import chain, islice
+from typing import Literal, TextIO
 
 import duckdb
 
-from irwh.store.db import identifier
+from irwh.store.db import Connection, identifier
+from irwh.text import plain
 
 Format = Literal["table", "json", "jsonl", "csv"]
 TABLE_ROWS = 200
@@ -19,7 +24,9 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=@]|\s*[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)
 def write_rows(result: duckdb.DuckDBPyRelation, output: Format, stream: TextIO) -> None:
     if output == "table":
         width = shutil.get_terminal_size().columns if stream.isatty() else 10_000
-        result.show(max_rows=TABLE_ROWS, max_width=width)
+        with redirect_stdout(StringIO()) as box:
+            result.show(max_rows=TABLE_ROWS, max_width=width)
+        stream.write(plain(box.getvalue()))
     elif output == "csv":
         _write_csv(result, stream)
     elif output == "jsonl":
@@ -32,11 +39,6 @@ def write_rows(result: duckdb.DuckDBPyRelation, output: Format, stream: TextIO) 
         stream.write("[]\n" if opening == "[\n" else "\n]\n")
 
 
-def _streamed(result: duckdb.DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
-    while batch := result.fetchmany(2048):
-        yield from batch
-
-
 def _json_objects(result: duckdb.DuckDBPyRelation) -> Iterator[str]:
     # Selecting from the result numbers its repeated column names, so that no value is lost.
     result = result.select("*")
@@ -45,20 +47,24 @@ def _json_objects(result: duckdb.DuckDBPyRelation) -> Iterator[str]:
         # JSON has no NaN or infinity.
         finite = f"if(isfinite({name}), {name}, null)" if kind in ("FLOAT", "DOUBLE") else name
         fields.append(f"{name} := {finite}")
-    return (
-        line for (line,) in _streamed(result.select(f"to_json(struct_pack({', '.join(fields)}))"))
-    )
+    objects = result.select(f"to_json(struct_pack({', '.join(fields)}))")
+    return (line for (line,) in objects.iter_rows())
 
 
 def _write_csv(result: duckdb.DuckDBPyRelation, stream: TextIO) -> None:
-    def as_text(row: tuple[str | None, ...] | list[str]) -> list[str | None]:
+    def as_text(row: Sequence[str | None]) -> list[str | None]:
         return [f"'{cell}" if cell and _FORMULA.match(cell) else cell for cell in row]
 
     # With this line ending the writer quotes a lone carriage return too.
     writer = csv.writer(stream, lineterminator="\r\n")
-    rows = _streamed(result.select("columns(*)::varchar"))
-    first = next(rows, None)
-    writer.writerow(as_text(result.columns))
-    if first is not None:
-        writer.writerow(as_text(first))
-        writer.writerows(map(as_text, rows))
+    rows = result.select("columns(*)::varchar").iter_rows()
+    # A query that fails on its first rows prints no header.
+    first = list(islice(rows, 1))
+    writer.writerows(map(as_text, chain([result.columns], first, rows)))
+
+
+def descriptions_text(db: Connection) -> str:
+    return "\n".join(
+        textwrap.fill(description, 79, initial_indent=f"{name:<23} ", subsequent_indent=" " * 24)
+        for name, description in db.execute("from descriptions").fetchall()
+    )

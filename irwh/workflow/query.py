@@ -6,7 +6,7 @@ import sys
 import duckdb
 
 from irwh.errors import InputError
-from irwh.report.formats import Format, write_rows
+from irwh.report.formats import Format, descriptions_text, write_rows
 from irwh.store.db import Connection
 from irwh.store.warehouse import Location
 from irwh.workflow.session import opened
@@ -27,10 +27,15 @@ def connect(warehouse: Location = None) -> Connection:
     return db
 
 
-def print_query(query: str, output: Format, location: Location) -> None:
+def print_query(query: str | None, output: Format, location: Location) -> None:
+    """Print a query's rows. With no query, the tables and views."""
     with opened(location) as house:
         db = house.connect()
         try:
+            if query is None and output == "table":
+                print(descriptions_text(db))
+                return
+            query = "from descriptions" if query is None else query
             if _needs_scores(db, query):
                 from irwh.score.judge import judge_pending
 

@@ -1,0 +1,112 @@
+"""Export, merging a colleague's work, and verify."""
+
+import json
+from pathlib import Path
+
+import duckdb
+import polars as pl
+import pytest
+from command import files_under, irwh, query, sums, write_jsonl
+
+from irwh.store.parts import Draft, place
+from irwh.store.snapshot import editing
+
+FIGURES = "select k, n, accuracy, ci_low, mean_total_tokens from condition_summary order by k"
+
+
+def smoke(*flags):
+    return irwh("--config", "mock_smoke", *flags).stdout
+
+
+def test_the_catalog_and_the_export_give_the_commands_numbers():
+    smoke()
+    irwh("export", "out")
+    expected = query(FIGURES)
+    with duckdb.connect("warehouse/irwh.duckdb", read_only=True) as db:
+        assert db.sql(FIGURES).pl().to_dicts() == expected
+        # Someone holding the catalog open blocks nothing.
+        smoke("--sample-size", 21)
+    exported = pl.read_parquet("out/condition_summary.parquet").sort("k")
+    assert exported.select(list(expected[0])).to_dicts() == expected
+    assert pl.read_parquet("out/results.parquet")["is_correct"].sum() == 60
+    assert {file.stem for file in Path("out").glob("*.parquet")} == {
+        view["name"] for view in query("from descriptions")
+    }
+
+
+def test_an_export_of_one_run_holds_only_its_rows():
+    smoke("--sample-size", 2, "--name", "small")
+    smoke()
+    irwh("export", "out", "small", "--no-views")
+    heights = {file.stem: pl.read_parquet(file).height for file in Path("out").glob("*.parquet")}
+    assert (heights["plans"], heights["prompts"], heights["responses"]) == (1, 6, 6)
+    assert "results" not in heights
+
+
+@pytest.mark.parametrize("source", ["theirs", "export"])
+def test_a_colleagues_responses_merge_once_and_the_local_ones_stand(source):
+    smoke("--warehouse", "theirs", "--sample-size", 5, "--name", "five")
+    irwh("export", "export", "--warehouse", "theirs")
+    smoke("--sample-size", 2)
+    ours = query("select fetch_id from responses")[0]["fetch_id"]
+    theirs = files_under("theirs")
+    said = irwh("import", source).stdout
+    assert "1 new runs, 9 new responses" in said
+    assert "five_starter" in said
+    assert "6 trials" in said
+    assert query(f"select count(*) as n from responses where fetch_id = '{ours}'") == [{"n": 6}]
+    assert len(query("from alternate_responses")) == 6
+    before = files_under("warehouse")
+    irwh("import", source)
+    assert (files_under("warehouse"), files_under("theirs")) == (before, theirs)
+    assert "0 fresh, 15 reused" in smoke("--sample-size", 5)
+    irwh("import", "warehouse", "--warehouse", "theirs")
+    assert len(query("from alternate_responses", "--warehouse", "theirs")) == 6
+    irwh("verify")
+
+
+def test_an_import_does_not_change_what_a_dataset_name_means():
+    irwh("load", write_jsonl("d.jsonl", sums(2)))
+    irwh("load", write_jsonl("d.jsonl", sums(3)), "--warehouse", "theirs")
+    irwh("import", "theirs")
+    found = query("select n_rows, is_latest from datasets order by n_rows")
+    assert found == [{"n_rows": 2, "is_latest": True}, {"n_rows": 3, "is_latest": False}]
+
+
+def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part():
+    smoke()
+    irwh("export", "out")
+    [part] = Path("warehouse/tables/responses").iterdir()
+    part.write_bytes(part.read_bytes().replace(b"mock", b"mask"))
+    assert part.name in irwh("verify", code=3).stderr
+    assert part.name in irwh("import", "warehouse", "--warehouse", "new", code=2).stderr
+    part.unlink()
+    assert "is missing" in irwh("verify", code=3).stderr
+    assert "irwh verify" in irwh("report", code=3).stderr
+    assert "60 rows of responses" in irwh("verify", "--drop-damaged").stdout
+    irwh("import", "out")
+    assert "0 fresh, 60 reused" in smoke()
+    Path("out/export.json").write_text(json.dumps({"format": 99, "sha256": {}}))
+    assert "Upgrade" in irwh("import", "out", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "fault"),
+    [
+        ("responses", "select * from responses limit 1", "repeat a key"),
+        ("prompts", "select 'a' as prompt_hash, 'b' as prompt", "do not match their hash"),
+        (
+            "problems",
+            "select * replace (-1::bigint as row_index) from problems limit 1",
+            "checksum",
+        ),
+        ("trials", "select * replace (9 as k) from trials limit 1", "no condition"),
+    ],
+)
+def test_verify_names_rows_that_are_wrong_in_sound_files(warehouse, table, change, fault):
+    smoke()
+    with warehouse.connect() as db:
+        db.execute(f"copy ({change}) to 'extra.parquet'")
+    with editing(warehouse.root) as snapshot:
+        snapshot.add([place(warehouse.root, Draft(table, None, Path("extra.parquet"), 1))])
+    assert fault in irwh("verify", code=3).stderr
