@@ -23,9 +23,9 @@ _READINGS = {
     "inconclusive": "inconclusive",
 }
 _NOTE = (
-    "A and B show each run's own verdict. B - A is paired over the questions that both completed, "
-    "with Holm's adjustment over its {}. Intervals are 95% and unadjusted. Two different verdicts "
-    "alone do not show that the effects differ."
+    "A and B show each run's own verdict. Two different verdicts alone do not show that the "
+    "effects differ: B - A does, with Holm's adjustment over the paired differences. Intervals "
+    "are 95% and unadjusted."
 )
 
 
@@ -34,8 +34,7 @@ def comparison(db: Connection, run_a: str, run_b: str, width: int) -> str:
     a, b = (read_study(db, [run_id]).runs[0] for run_id in (run_a, run_b))
     names = f"{literal(run_a)}, {literal(run_b)}"
     paired = rows(db, f"from run_differences({names})")
-    # With any question in common the two samples are not independent.
-    unpaired = [] if paired else rows(db, f"from unpaired_differences({names})")
+    unpaired = rows(db, f"from unpaired_differences({names})")
     sides = {"A": a, "B": b}
     intro = [paragraph(f"{side}: {run.run_id}", width, rest="   ") for side, run in sides.items()]
     if changed := _changed_settings(db, run_a, run_b):
@@ -51,19 +50,12 @@ def comparison(db: Connection, run_a: str, run_b: str, width: int) -> str:
             f"The runs share {counted(n_shared, 'stored response')}, which agree by construction. "
             "For a replication, draw fresh ones with a new fetch_tag."
         )
-    if paired:
-        note = _NOTE.format(counted(len(paired), "row"))
-    else:
-        note = (
-            "The runs have no completed question in common under a shared recipe, so B - A treats "
-            "them as independent samples, with an unadjusted 95% interval, and no item can agree."
-        )
     blocks = [
         "\n".join(intro),
-        _effects(a, b, {row["signature"]: row for row in [*paired, *unpaired]}, width),
+        _effects(a, b, paired, unpaired, width),
         "\n".join(paragraph(caution, width, "! ") for caution in cautions),
         _accuracy([row for row in paired if row["kind"] == "accuracy"], width),
-        paragraph(note, width),
+        paragraph(_NOTE, width),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -77,7 +69,9 @@ def _changed_settings(db: Connection, run_a: str, run_b: str) -> list[str]:
     return [key for key in a if key in b and a[key] != b[key] and key != "experiment_name"]
 
 
-def _effects(a: RunFigures, b: RunFigures, differences: dict[str, Row], width: int) -> str:
+def _effects(
+    a: RunFigures, b: RunFigures, paired: list[Row], unpaired: list[Row], width: int
+) -> str:
     in_b = {row["signature"]: row for row in b.contrasts}
     lines = []
     for row in a.contrasts:
@@ -89,15 +83,29 @@ def _effects(a: RunFigures, b: RunFigures, differences: dict[str, Row], width: i
             lines += [
                 paragraph(each, width, " " * 11 + "- ") for each in findings.remarks(run, own)
             ]
-        if gap := differences.get(row["signature"]):
-            text = effect(gap, " points")
-            if "verdict" in gap:
-                text += f", n = {gap['n']:,}: {_READINGS[gap['verdict']]}"
-            lines.append(paragraph(text, width, "  B - A  "))
-            if "agreement" in gap:
-                agree = f"{percent(gap['agreement'])} of items agree: they changed alike in both."
-                lines.append(paragraph(agree, width, " " * 9))
+        gaps = [
+            next((gap for gap in found if gap["signature"] == row["signature"]), {})
+            for found in (paired, unpaired)
+        ]
+        first, *rest = _difference(*gaps, sizes=(row["n"], other["n"]))
+        lines.append(paragraph(first, width, "  B - A  "))
+        lines += [paragraph(line, width, " " * 9) for line in rest]
     return "\n".join([heading("Effects", width), *(lines or ["The runs share no contrast."])])
+
+
+def _difference(paired: Row, unpaired: Row, sizes: tuple[int, int]) -> list[str]:
+    n_shared = paired.get("n", 0)
+    if n_shared and 2 * n_shared >= min(sizes):
+        lines = [f"{effect(paired, ' points')}, n = {n_shared:,}: {_READINGS[paired['verdict']]}"]
+        if n_shared < max(sizes):
+            a, b = (wording.points(paired[mean]) for mean in ("mean_a", "mean_b"))
+            lines.append(f"That is on the shared items, where A has {a} and B {b}.")
+    else:
+        shared = counted(n_shared, "item") if n_shared else "no items"
+        lines = [effect(unpaired, " points"), f"As independent samples: the runs share {shared}."]
+    if n_shared:
+        lines.append(f"{percent(paired['agreement'])} of shared items agree on the change.")
+    return lines
 
 
 def _accuracy(recipes: list[Row], width: int) -> str:

@@ -19,7 +19,7 @@ def dashboard(
     effect: float | None = None,
     width: int,
 ) -> str:
-    """`by` names fields to split the effects by; `effect` is the proportion to size a sample for."""
+    """`by` names fields to split the effects by. `effect` is a proportion to size a sample for."""
     study = read_study(db, run_ids)
     is_single = len(study.runs) == 1
 
@@ -27,14 +27,19 @@ def dashboard(
         return [table_text(table, width) for table in tables]
 
     blocks = [
-        "\n".join(paragraph(findings.run_line(run), width, rest="  ") for run in study.runs),
+        "\n".join(
+            paragraph(f"Run {run.run_id}", width, rest="  ")
+            + "\n"
+            + paragraph(findings.run_line(run), width, "  ")
+            for run in study.runs
+        ),
         paragraph(findings.mock_warning(study), width),
         _findings(study, width),
         "\n".join(paragraph(caution, width, "! ") for caution in findings.cautions(study)),
         paragraph(findings.method(study), width),
     ]
     if not is_single:
-        blocks += texts(*sections.study_tables(study).values())
+        blocks += texts(*sections.study_tables(study, is_narrow=True).values())
     for run in study.runs:
         if not is_single:
             blocks.append(heading(run.label, width, "="))

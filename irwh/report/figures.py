@@ -103,7 +103,7 @@ def _forest(study: Study) -> Figure | None:
     axes.axvline(0, color="#999999", linewidth=0.8)
     notes = []
     for y, (_, row) in enumerate(lines):
-        notes.append(f"{wording.effect(row)}  n = {row['n']:,}  {row['verdict']}" if row else "")
+        notes.append(f"{wording.effect(row)}, n = {row['n']:,}: {row['verdict']}" if row else "")
         if row and row["n"]:
             colour = _COLOURS[row["verdict"]]
             axes.hlines(y, 100 * row["ci_low"], 100 * row["ci_high"], color=colour, linewidth=1.5)
@@ -112,6 +112,7 @@ def _forest(study: Study) -> Figure | None:
     axes.set_yticks(range(len(lines)), [label for label, _ in lines])
     for tick, (_, row) in zip(axes.get_yticklabels(), lines, strict=True):
         tick.set_fontweight("normal" if row else "bold")
+    axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     axes.set_ylim(len(lines) - 0.5, -0.5)
     right = axes.secondary_yaxis("right")
     right.set_ticks(range(len(lines)), notes)

@@ -63,9 +63,10 @@ def _finding(row: Row, remarks: list[str], source: str) -> Finding:
 
 def _pooled_remarks(pooled: Row, members: list[tuple[RunFigures, Row]]) -> list[str]:
     remarks = _test_remarks(pooled)
-    clear = [(run.label, row["verdict"]) for run, row in members]
-    if clear := [each for each in clear if each[1] in ("better", "worse")]:
-        remarks.append(f"Alone: {'; '.join(f'{label} is {verdict}' for label, verdict in clear)}.")
+    for verdict in ("better", "worse"):
+        if labels := [run.label for run, row in members if row["verdict"] == verdict]:
+            which = "every model" if len(labels) == len(members) else ", ".join(labels)
+            remarks.append(f"Model by model, the verdict is {verdict} for {which}.")
     for run, row in members:
         remarks += [f"{run.label}: {remark}" for remark in _design_remarks(run, row)]
         if row["exact_verdict"] != row["verdict"]:
@@ -80,10 +81,10 @@ def _test_remarks(row: Row) -> list[str]:
         remarks.append("No discordant pairs: no item changed.")
     elif row["method"] == "t" and moved < FEW_MOVED:
         remarks.append(f"Only {counted(moved, 'item')} changed, so the interval is rough.")
-    if row["verdict"] == "inconclusive" and row["n"] and row["ci_low"] * row["ci_high"] > 0:
-        remarks.append(
-            f"The interval is unadjusted; the test decides: Holm p {wording.p_value(row['p_holm'])}."
-        )
+    misses_zero = row["n"] and round(row["ci_low"], 3) * round(row["ci_high"], 3) > 0
+    if misses_zero and row["verdict"] == "inconclusive":
+        p_holm = wording.p_value(row["p_holm"])
+        remarks.append(f"The interval is unadjusted, and the test decides: Holm p {p_holm}.")
     if row["exact_verdict"] != row["verdict"]:
         remarks.append(f"Under exact match the verdict is {row['exact_verdict']}.")
     return remarks
@@ -115,19 +116,21 @@ def _design_remarks(run: RunFigures, row: Row) -> list[str]:
 
 def mock_warning(study: Study) -> str:
     mocks = [run.label for run in study.runs if run.settings["provider"] in ("mock", "stub")]
+    if not mocks:
+        return ""
     which = "This is a mock run" if len(study.runs) == 1 else f"Mock runs ({', '.join(mocks)})"
-    return (
-        f"{which}: the mock replies with the gold answer, so it says nothing about any model."
-        * bool(mocks)
-    )
+    return f"{which}: the mock replies with the gold answer, so it says nothing about any model."
 
 
 def cautions(study: Study) -> list[str]:
     """What bears on all of a run's findings."""
+    labels: dict[str, list[str]] = {}
+    for run in study.runs:
+        for caution in _run_cautions(run):
+            labels.setdefault(caution, []).append(run.label)
     found = [
-        f"{run.label}: {caution}" if len(study.runs) > 1 else caution
-        for run in study.runs
-        for caution in _run_cautions(run)
+        caution if len(which) == len(study.runs) else f"{', '.join(which)}: {caution}"
+        for caution, which in labels.items()
     ]
     if len(study.runs) > 1:
         found.append(_pooling(study))
@@ -177,11 +180,12 @@ def _pooling(study: Study) -> str:
         return "Nothing is pooled: no two models share a contrast."
     if not usable:
         return "Nothing is pooled: there is no question that every model completed."
+    n_pooled = wording.span([row["n"] for row in usable], ",")
+    n_models = wording.span([row["n_models"] for row in usable], ",")
+    n_items = wording.span([run.settings["n_items"] for run in study.runs], ",")
     return (
-        f"Pooled within item, over the {wording.span([row['n'] for row in usable], ',')} questions "
-        f"that all {wording.span([row['n_models'] for row in usable], ',')} models with the "
-        f"contrast completed, of {wording.span([run.settings['n_items'] for run in study.runs], ',')}"
-        " in a run. The claim covers these models only."
+        f"Pooled within item, over the {n_pooled} items that all {n_models} models completed, "
+        f"of {n_items} in a run. The claim covers these models only."
     )
 
 

@@ -1,6 +1,6 @@
 """The report's tables, built once for the terminal, the page, Markdown and LaTeX.
 
-With `is_narrow` a table has accuracy bars, and names a contrast by its k values.
+`is_narrow` is for the terminal: bars, a contrast named by its k values, and no figure twice.
 """
 
 from irwh.report import wording
@@ -117,7 +117,7 @@ def _deltas(run: RunFigures, is_narrow: bool) -> Table:
         for row in run.contrasts
     ]
     header = ["contrast", "output tokens", "total tokens", *["cost per 1,000 items"] * has_cost]
-    return Table("Paired differences in tokens and cost, per item [95% CI]", header, body)
+    return Table("Paired differences in tokens and cost [95% CI]", header, body)
 
 
 def cost_cell(conditions: list[Row], row: Row, column: str = "total_cost") -> str:
@@ -173,17 +173,17 @@ def transitions(study: Study) -> Table:
     return Table("Transitions", ["label", *names], body, note)
 
 
-def study_tables(study: Study) -> dict[str, Table]:
+def study_tables(study: Study, is_narrow: bool = False) -> dict[str, Table]:
     """The tables that set several runs side by side."""
-    tables = {"model_by_recipe": _model_by_recipe(study), "effects": _effects(study)}
+    tables = {"model_by_recipe": _model_by_recipe(study, is_narrow), "effects": _effects(study)}
     return {name: table for name, table in tables.items() if table.rows}
 
 
-def _model_by_recipe(study: Study) -> Table:
-    cells = [
-        {row["recipe"]: wording.accuracy(row) for row in reversed(run.conditions)}
-        for run in study.runs
-    ]
+def _model_by_recipe(study: Study, is_narrow: bool) -> Table:
+    def cell(row: Row) -> str:
+        return percent(row["accuracy"]) if is_narrow else wording.accuracy(row)
+
+    cells = [{row["recipe"]: cell(row) for row in reversed(run.conditions)} for run in study.runs]
     recipes = dict.fromkeys(row["recipe"] for run in study.runs for row in run.conditions)
     body = [[short(recipe), *(each.get(recipe, "-") for each in cells)] for recipe in recipes]
     return Table("Accuracy, model by recipe", ["recipe", *(run.label for run in study.runs)], body)

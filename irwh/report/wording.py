@@ -49,8 +49,8 @@ def span(amounts: Collection[float], spec: str) -> str:
 
 
 def interval(low: float | None, high: float | None, style: Style = points) -> str:
-    """The bounds in brackets after a space, or nothing if there are none."""
-    return "" if low is None else f" [{style(low)}, {style(high)}]"
+    """The bounds in brackets after a space, or nothing if there are none or they meet."""
+    return "" if low == high else f" [{style(low)}, {style(high)}]"
 
 
 def effect(row: Row, unit: str = "") -> str:

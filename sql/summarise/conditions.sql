@@ -63,7 +63,8 @@ by_item as (
         if(sum(n_unjudged) = 0, avg(item_scores.accuracy), null) as accuracy,
         avg(item_scores.exact_accuracy) as exact_accuracy,
         if(max(n_scored) > 1, round(stddev_samp(item_scores.accuracy), 12), 0) as sd,
-        avg((item_scores.accuracy not in (0, 1))::int) filter (where n_scored > 1) as repeat_disagreement
+        avg((item_scores.accuracy not in (0, 1))::int) filter (where n_scored > 1)
+            as repeat_disagreement
     from item_scores
     group by run_id, k
 ),
@@ -120,7 +121,13 @@ with paired as (
     group by all
 )
 
-select run_id, baseline_k, k, baseline_k || '_to_' || k as name, coalesce(n, 0) as n, paired.* exclude (run_id, k, n)
+select
+    run_id,
+    baseline_k,
+    k,
+    baseline_k || '_to_' || k as name,
+    coalesce(n, 0) as n,
+    paired.* exclude (run_id, k, n)
 from condition_pairs
 left join paired using (run_id, k)
 where kind = 'repetition'

@@ -56,7 +56,11 @@ having count(*) = n_terms;
 create view decisions as
 with bets as (
     select run_id, contrast_id, reach, side, stake, m, n_contrasts
-    from (select *, count(*) over (partition by run_id) as n_contrasts from contrast_designs where is_sequential)
+    from (
+        select *, count(*) over (partition by run_id) as n_contrasts
+        from contrast_designs
+        where is_sequential
+    )
     cross join (values (1), (-1)) as sides (side)
     cross join unnest(stakes()) as staked (stake)
     cross join unnest([0, -least(margin / reach, 0.99)]) as means (m)
@@ -66,14 +70,17 @@ capitals as (
     select
         *,
         sum(log_gain(side * d / reach, m, stake)) over (
-            partition by run_id, contrast_id, side, stake, m order by item_index rows unbounded preceding
+            partition by run_id, contrast_id, side, stake, m
+            order by item_index rows unbounded preceding
         ) as log_capital
     from bets
     inner join item_differences using (run_id, contrast_id)
 ),
 
 evidence as (
-    select run_id, contrast_id, item_index, side, m, avg(capital(log_capital)) * alpha() / n_contrasts as strength
+    select
+        run_id, contrast_id, item_index, side, m,
+        avg(capital(log_capital)) * alpha() / n_contrasts as strength
     from capitals
     group by run_id, contrast_id, item_index, side, m, n_contrasts
 ),
@@ -131,7 +138,9 @@ with moments as (
 ),
 
 bounded as (
-    select *, [t_interval(means[j], sds[j], ns[j]) for j in [1, 2, 3] if not is_sequential] as bounds
+    select
+        *,
+        [t_interval(means[j], sds[j], ns[j]) for j in [1, 2, 3] if not is_sequential] as bounds
     from moments
 )
 

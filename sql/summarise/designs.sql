@@ -34,8 +34,9 @@ select
             null
         )
         when baseline.texts != baseline.first_appearances then null
-        when treated.texts != treated.first_appearances
-            then if(list_sort(treated.first_appearances) = list_sort(baseline.texts), 'repetition', null)
+        when treated.texts != treated.first_appearances then if(
+            list_sort(treated.first_appearances) = list_sort(baseline.texts), 'repetition', null
+        )
         when baseline.texts = ['q'] and len(treated.texts) = 2 then 'insight'
     end as kind
 from roles as treated
@@ -50,7 +51,10 @@ qualify kind = 'control' or row_number() over (
 -- matches a contrast across runs, and `reach` is the most that it can be for one item.
 create view contrast_designs as
 with named as (
-    select run_id, unnest(named_contrasts, recursive := true), generate_subscripts(named_contrasts, 1) as place
+    select
+        run_id,
+        unnest(named_contrasts, recursive := true),
+        generate_subscripts(named_contrasts, 1) as place
     from runs
 ),
 
@@ -103,8 +107,12 @@ select
     if(is_pair, low.recipe, null) as baseline_recipe,
     if(is_pair, high.recipe, null) as recipe,
     -- Thirds typed as 0.333 must still cancel, or an unchanged item would show an effect.
-    [{k: term.k, weight: term.total * if(term.total < 0, reach / counterweight, 1)} for term in listed] as weights,
-    array_to_string([format('{:+g} {}', term.total, term.recipe) for term in listed], ' ') as signature,
+    [
+        {k: term.k, weight: term.total * if(term.total < 0, reach / counterweight, 1)}
+        for term in listed
+    ] as weights,
+    array_to_string([format('{:+g} {}', term.total, term.recipe) for term in listed], ' ')
+        as signature,
     reach,
     runs.equivalence_margin as margin,
     is_pair and runs.repeats = 1 as is_binary,

@@ -7,9 +7,10 @@ create macro normal_df() as 1e7;
 
 -- Wilson (1927). `side` is -1 for the lower bound and 1 for the upper.
 create macro wilson(p, n, side) as
-    (n * p + z95() ^ 2 / 2 + side * z95() * sqrt(n * p * (1 - p) + z95() ^ 2 / 4)) / (n + z95() ^ 2);
+    (n * p + z95() ^ 2 / 2 + side * z95() * sqrt(n * p * (1 - p) + z95() ^ 2 / 4))
+    / (n + z95() ^ 2);
 
--- Heads in m tosses of a fair coin. The sum, for k <= m / 2, skips terms ten deviations further out.
+-- Heads in m tosses of a fair coin. The sum, for k <= m / 2, skips terms ten deviations away.
 create macro coin_pmf(k, m) as exp(lgamma(m + 1) - lgamma(k + 1) - lgamma(m - k + 1) - m * ln(2));
 create macro coin_cdf(k, m) as
     list_sum([coin_pmf(j, m) for j in range(greatest(0, k - 5 * sqrt(m) - 5)::bigint, k + 1)]);
@@ -27,14 +28,14 @@ create macro t_p(t, df) as t_tail(
 
 -- The 97.5% point of Student's t: a table, then Fisher's series in 1 / df at z95().
 create macro t95(df) as case
-    when df > 8 then z95() + (2.3722712 + (2.8224986 + (2.5558497 + 1.5895341 / df) / df) / df) / df
-    when df > 0 then [12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004][df]
+    when df > 8
+        then z95() + (2.3722712 + (2.8224986 + (2.5558497 + 1.5895341 / df) / df) / df) / df
+    when df > 0
+        then [12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004][df]
 end;
 
--- A mean with its 95% t interval. It has none where the values do not vary.
-create macro t_interval(mean, sd, n) as [
-    mean - t95(n - 1) * nullif(sd, 0) / sqrt(n), mean + t95(n - 1) * nullif(sd, 0) / sqrt(n)
-];
+create macro t_interval(mean, sd, n) as
+    [mean + direction * t95(n - 1) * sd / sqrt(n) for direction in [-1, 1]];
 
 -- Betting that the mean of x in [-1, 1] exceeds m (Waudby-Smith and Ramdas, arXiv 2010.09686),
 -- with fixed stakes in place of their adaptive one. The e-value is the stakes' mean capital.

@@ -68,7 +68,8 @@ tails as (
                 bounds: [
                     side * reach * list_reduce(
                         [2 / 2 ^ step for step in range(1, 19)],
-                        lambda m, step: if(e_value(tally, side, m + step) >= 2 / alpha(), m + step, m),
+                        lambda m, step:
+                            if(e_value(tally, side, m + step) >= 2 / alpha(), m + step, m),
                         -1::double
                     )
                     for side in [1, -1]
@@ -81,7 +82,8 @@ tails as (
 
 select
     * exclude (
-        looks, fewer, moved, centre, discordant, band, se, df, scores, tallies, t_tails, half_width, coin_tails, bets
+        looks, fewer, moved, centre, discordant, band, se, df, scores, tallies, t_tails,
+        half_width, coin_tails, bets
     ),
     case
         when method = 'anytime' then list_max([bet.bounds[1] for bet in bets])
@@ -112,13 +114,15 @@ with ranked as (
     select
         *,
         count(*) over (partition by family) as family_size,
-        (family_size + 1 - rank() over (partition by family order by p_value)) * coalesce(p_value, 1) as scaled_p
+        (family_size + 1 - rank() over (partition by family order by p_value))
+            * coalesce(p_value, 1) as scaled_p
     from query_table(tests)
 )
 
 select
     * exclude (family, scaled_p),
-    if(p_value is null, null, least(1, max(scaled_p) over (partition by family order by p_value))) as p_holm,
+    if(p_value is null, null, least(1, max(scaled_p) over (partition by family order by p_value)))
+        as p_holm,
     coalesce(p_equivalence * family_size < alpha(), false) as is_within_margin,
     case
         when p_holm < alpha() then if(accuracy_delta > 0, 'better', 'worse')

@@ -2,7 +2,11 @@
 -- both directions, and the same on every call. One row per item and side, with the repeat that
 -- shows the change best.
 with flips as (
-    select run_id, contrast_id, d > 0 as is_fixed, arg_min(item_index, md5_number(item_index::varchar), $most) as items
+    select
+        run_id,
+        contrast_id,
+        d > 0 as is_fixed,
+        arg_min(item_index, md5_number(item_index::varchar), $most) as items
     from item_differences
     where d != 0 and run_id in $run_ids
     group by all
@@ -24,6 +28,7 @@ inner join scores using (run_id, item_index)
 inner join problems using (dataset_checksum, row_index)
 where k in (baseline_k, treated_k) and is_correct is not null
 qualify row_number() over (
-    partition by run_id, contrast_id, item_index, k order by is_correct != (is_fixed = (k = treated_k)), repeat_idx
+    partition by run_id, contrast_id, item_index, k
+    order by is_correct != (is_fixed = (k = treated_k)), repeat_idx
 ) = 1
 order by run_id, contrast_id, item_index, k = treated_k;

@@ -23,12 +23,14 @@ facts as (
         topic,
         difficulty,
         metadata,
-        md5_number(coalesce(nullif(trim(question, e' \t\r\n'), ''), concat(question_id, ' ', answer))) as question_hash
+        md5_number(coalesce(nullif(trim(question, e' \t\r\n'), ''), concat(question_id, ' ', answer)))
+            as question_hash
     from problems
 )
 
 select
     * exclude (question_hash),
-    (question_hash, row_number() over (partition by run_id, question_hash order by row_index)) as question_key
+    (question_hash, row_number() over (partition by run_id, question_hash order by row_index))
+        as question_key
 from items
 left join facts using (dataset_checksum, row_index);

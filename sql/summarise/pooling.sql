@@ -11,7 +11,8 @@ with members as (
 pools as (
     select
         signature,
-        arg_min(struct_pack(name, kind, baseline_recipe, recipe), list_position(run_ids, run_id)) as named,
+        arg_min(struct_pack(name, kind, baseline_recipe, recipe), list_position(run_ids, run_id))
+            as named,
         min((list_position(run_ids, run_id), contrast_id)) as place,
         count(distinct model_key) as n_models,
         max(reach) as reach,
@@ -49,7 +50,10 @@ differences as (
     left join by_item as item using (signature)
 )
 
-select unnest(named), * exclude (named, place), dense_rank() over (order by place) as contrast_id
+select
+    unnest(named),
+    * exclude (named, place),
+    dense_rank() over (order by place) as contrast_id
 from effects(differences);
 
 -- One row per contrast of these runs, and per pooled contrast (`run_id` is null), all judged as

@@ -3,7 +3,8 @@
 create macro z_power() as 0.8416212335729143::double;
 create macro detectable_effect(n, variance, z) as (z + z_power()) * sqrt(variance / nullif(n, 0));
 create macro items_needed(effect, variance, z, is_binary) as ceil(
-    (z * sqrt(variance) + z_power() * sqrt(greatest(0, variance - if(is_binary, effect ^ 2, 0)))) ^ 2 / effect ^ 2
+    (z * sqrt(variance) + z_power() * sqrt(greatest(0, variance - if(is_binary, effect ^ 2, 0))))
+    ^ 2 / effect ^ 2
 );
 
 -- One row per run and contrast: the variance that sizes its sample, and the critical value among
@@ -33,7 +34,8 @@ roots as (
 select
     * exclude (t),
     -- The normal quantile, within 0.0005 (Abramowitz and Stegun 26.2.23).
-    t - (2.515517 + (0.802853 + 0.010328 * t) * t) / (1 + (1.432788 + (0.189269 + 0.001308 * t) * t) * t) as z_family,
+    t - (2.515517 + (0.802853 + 0.010328 * t) * t)
+        / (1 + (1.432788 + (0.189269 + 0.001308 * t) * t) * t) as z_family,
     detectable_effect(n, variance, z95()) as detectable_alone,
     detectable_effect(n, variance, z_family) as detectable_in_family
 from roots;

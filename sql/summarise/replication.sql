@@ -3,7 +3,9 @@
 -- with the same value in both. All rows are one family. Example: from run_differences('a', 'b')
 create macro run_differences(run_a, run_b, designs := 'contrast_designs') as table
 with measures as (
-    select run_id, item_index, 'effect' as kind, contrast_id as place, signature, name, 2 * reach as reach, d as value
+    select
+        run_id, item_index, 'effect' as kind, contrast_id as place, signature, name,
+        2 * reach as reach, d as value
     from query_table(designs)
     inner join item_differences using (run_id, contrast_id)
     union all
@@ -39,7 +41,8 @@ matched as (
 ),
 
 differences as (
-    select * exclude (in_a, in_b), round(in_b - in_a, 12) as d, false as is_early, 0 as family from matched
+    select * exclude (in_a, in_b), round(in_b - in_a, 12) as d, false as is_early, 0 as family
+    from matched
 ),
 
 tests as (
@@ -48,11 +51,13 @@ tests as (
 
 select *, 1 - (fixed + broken) / n as agreement
 from verdicts(tests)
-inner join (select signature, avg(in_a) as mean_a, avg(in_b) as mean_b from matched group by all) using (signature)
+inner join (
+    select signature, avg(in_a) as mean_a, avg(in_b) as mean_b from matched group by all
+) using (signature)
 order by kind desc, place;
 
--- One row per contrast that two runs share: run b minus run a as independent samples, which is
--- right only where they have no question in common. The interval combines the two runs' own
+-- One row per contrast that two runs share: run b minus run a as independent samples, for runs
+-- with few or no questions in common. The interval combines the two runs' own
 -- (Zou and Donner 2008); with a sequential run it adds them, as each holds at any time.
 create macro unpaired_differences(run_a, run_b, source := 'contrasts') as table
 with both_runs as (

@@ -18,7 +18,10 @@ with levels as (
 ),
 
 differences as (
-    select run_id, run_id as family, contrast_id, name, value, reach, margin, is_binary, is_sequential, d, false as is_early
+    select
+        run_id, contrast_id, name, value, reach, margin, is_binary, is_sequential, d,
+        run_id as family,
+        false as is_early
     from levels
     inner join item_differences using (run_id, item_index)
     inner join contrast_designs using (run_id, contrast_id)

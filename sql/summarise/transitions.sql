@@ -20,7 +20,12 @@ with flips as (
 ),
 
 items as (
-    select run_id, item_index, repeat_idx, count(is_correct) = count(*) as is_whole, avg(is_correct::int) as share
+    select
+        run_id,
+        item_index,
+        repeat_idx,
+        count(is_correct) = count(*) as is_whole,
+        avg(is_correct::int) as share
     from scores
     group by all
 )
@@ -49,8 +54,9 @@ with counted as (
 ),
 
 labels as (
-    from unnest(['improved_by_repetition', 'hurt_by_repetition', 'stable_correct', 'stable_wrong', 'mixed'])
-        with ordinality as listed (label, place)
+    from unnest([
+        'improved_by_repetition', 'hurt_by_repetition', 'stable_correct', 'stable_wrong', 'mixed'
+    ]) with ordinality as listed (label, place)
 )
 
 select runs.run_id, labels.label, coalesce(counted.n, 0) as n
@@ -68,7 +74,8 @@ with gathered as (
         item_index,
         repeat_idx,
         list_sort(list(struct_pack(
-            k, is_correct, total_tokens, completion_tokens, reasoning_tokens, visible_output_tokens, cost
+            k, is_correct, total_tokens, completion_tokens, reasoning_tokens,
+            visible_output_tokens, cost
         ))) as cells,
         [cell.k for cell in cells] as ks,
         arg_min(k, (completion_tokens, k)) filter (where is_correct) as best_k
