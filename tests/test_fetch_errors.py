@@ -163,11 +163,12 @@ def test_an_outage_is_waited_out_with_few_requests(monkeypatch):
 
     def script(call):
         is_down = call.number >= 50 and call.at < server.calls[50].at + 60 / 50
-        return error(503) if is_down else chat(delay_s=0.01)
+        fault = cut_off() if call.number % 2 else error(503)
+        return fault if is_down else chat(delay_s=0.01)
 
     with ScriptedServer(script) as server:
         assert fetched(*planned(server, 400, retry_backoff_s=0.5 / 50)).n_fresh == 400
-    assert len(server.calls) < 400 + 150
+    assert len(server.calls) < 400 + 300
 
 
 @pytest.mark.parametrize("head", [b"HTTP/1.1 200 OK\r\n\r\n", b"HTTP/1.1 200 OK\r\nX-Slow: "])

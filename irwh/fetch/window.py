@@ -1,6 +1,7 @@
 """How many requests to have in flight: as many as the server neither refuses nor queues."""
 
 import math
+from collections import deque
 
 from irwh.config.schema import RunConfig
 
@@ -92,7 +93,7 @@ class Wall:
     """Stays at the most that the server accepted, and tries for more ever less often."""
 
     def __init__(self) -> None:
-        self._streaks: dict[int, int] = {}
+        self._refused: deque[int] = deque(maxlen=MOST)
         self.restart()
 
     def restart(self) -> None:
@@ -106,9 +107,10 @@ class Wall:
 
     def refused(self, number: int, in_flight: int) -> None:
         """`number` is the request's place in the order of sending; `in_flight` is without it."""
-        streak = self._streaks[number] = self._streaks.pop(number - 1, 0) + 1
-        self._streaks.pop(next(iter(self._streaks)) if len(self._streaks) > 4096 else -1, 0)
-        if streak < WALL_STREAK:
+        self._refused.append(number)
+        # Failures do not come back in the order of sending.
+        near = range(number - WALL_STREAK + 1, number + WALL_STREAK)
+        if "x" * WALL_STREAK not in "".join("x" if n in self._refused else "." for n in near):
             return
         height = max(1, int(min(in_flight, self.limit)))
         if abs(height - self._height) > 1:
