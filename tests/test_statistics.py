@@ -166,7 +166,7 @@ def test_pooling_matches_recipes_and_questions_and_clusters_by_item(warehouse):
     stacked = np.r_[(1.0 * a[1] - a[0])[10:], (1.0 * b[0] - b[1])[:60]]
     groups = {"groups": np.tile(np.arange(60), 2)}
     fit = sm.OLS(stacked, np.ones(120)).fit(cov_type="cluster", cov_kwds=groups, use_t=True)
-    pooled = only(db, "from joint_contrasts(['a', 'b']) where run_id is null")
+    pooled = only(db, "from joint_contrasts() where run_id is null")
     assert (pooled["n"], pooled["n_models"]) == (60, 2)
     assert tuple(fit.conf_int()[0]) == bounds(pooled)
     gap = only(db, "from run_differences('a', 'b') where kind = 'effect'")

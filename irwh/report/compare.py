@@ -83,11 +83,11 @@ def _effects(
             lines += [
                 paragraph(each, width, " " * 11 + "- ") for each in findings.remarks(run, own)
             ]
-        gaps = [
+        by_item, apart = (
             next((gap for gap in found if gap["signature"] == row["signature"]), {})
             for found in (paired, unpaired)
-        ]
-        first, *rest = _difference(*gaps, sizes=(row["n"], other["n"]))
+        )
+        first, *rest = _difference(by_item, apart, sizes=(row["n"], other["n"]))
         lines.append(paragraph(first, width, "  B - A  "))
         lines += [paragraph(line, width, " " * 9) for line in rest]
     return "\n".join([heading("Effects", width), *(lines or ["The runs share no contrast."])])

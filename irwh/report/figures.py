@@ -9,6 +9,7 @@ from pathlib import Path
 from matplotlib import colormaps, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from irwh.report import findings, wording
 from irwh.report.files import save
@@ -151,7 +152,7 @@ def _accuracy_tokens(study: Study) -> Figure | None:
     if not scored:
         return None
     figure, panels = _panels(list(scored), 3.2)
-    marks = {}
+    marks: dict[str, Line2D] = {}
     for axes, conditions in zip(panels, scored.values(), strict=True):
         for row in conditions:
             recipe = _label(wording.short(row["recipe"]))

@@ -99,7 +99,8 @@ distinct_tests as (
 
 select
     tests.run_id,
-    row_number() over (partition by tests.run_id order by first_place, low.k)::integer as contrast_id,
+    row_number() over (partition by tests.run_id order by first_place, low.k)::integer
+        as contrast_id,
     name,
     if(runs.named_contrasts is null, pairs.kind, 'named') as kind,
     if(is_pair, low.k, null) as baseline_k,

@@ -23,8 +23,9 @@ facts as (
         topic,
         difficulty,
         metadata,
-        md5_number(coalesce(nullif(trim(question, e' \t\r\n'), ''), concat(question_id, ' ', answer)))
-            as question_hash
+        md5_number(
+            coalesce(nullif(trim(question, e' \t\r\n'), ''), concat(question_id, ' ', answer))
+        ) as question_hash
     from problems
 )
 

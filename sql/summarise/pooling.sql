@@ -2,18 +2,17 @@
 -- averaged over models within each question that all of them completed, with its unadjusted test.
 create macro pooled_tests(run_ids, designs := 'contrast_designs') as table
 with members as (
-    select chosen.*, runs.model_key
+    select chosen.*, runs.model_key, (list_position(run_ids, run_id), run_id) as run_place
     from query_table(designs) as chosen
     inner join runs using (run_id)
-    where list_contains(run_ids, run_id)
+    where list_contains(run_ids, run_id) is not false
 ),
 
 pools as (
     select
         signature,
-        arg_min(struct_pack(name, kind, baseline_recipe, recipe), list_position(run_ids, run_id))
-            as named,
-        min((list_position(run_ids, run_id), contrast_id)) as place,
+        arg_min(struct_pack(name, kind, baseline_recipe, recipe), run_place) as named,
+        min((run_place, contrast_id)) as place,
         count(distinct model_key) as n_models,
         max(reach) as reach,
         min(margin) as margin,
@@ -57,19 +56,19 @@ select
 from effects(differences);
 
 -- One row per contrast of these runs, and per pooled contrast (`run_id` is null), all judged as
--- one family. Example: from joint_contrasts((select list(run_id) from runs))
-create macro joint_contrasts(run_ids, own := 'contrast_tests') as table
+-- one family. With no list it takes every run. Example: from joint_contrasts(['a', 'b'])
+create macro joint_contrasts(run_ids := null::varchar[], own := 'contrast_tests') as table
 with tests as (
     select *, is_exact as family
     from (
         select * exclude (weights)
         from query_table(own)
         natural inner join contrast_designs
-        where list_contains(run_ids, run_id)
+        where list_contains(run_ids, run_id) is not false
         union all by name
         from pooled_tests(run_ids)
     )
 )
 
 from verdicts_of_both(tests)
-order by list_position(run_ids, run_id), contrast_id;
+order by list_position(run_ids, run_id), run_id, contrast_id;
