@@ -65,7 +65,7 @@ extracted as materialized (
 
 -- Answers repeat across conditions, and normalising is the slow step.
 forms as (
-    select math_predicted, nullif(normalized(math_predicted), '') as math_form
+    select math_predicted, non_empty(normalized(math_predicted)) as math_form
     from (select distinct math_predicted from extracted)
 )
 

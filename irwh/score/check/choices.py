@@ -34,7 +34,8 @@ def letter_of(text: str, is_choice: bool) -> tuple[str, str] | None:
     """The letter that a text picks and the value given with it, as in "(B) 12" or "12 (B)"."""
     bare = "A-Ja-j" if is_choice else "A-J"
     found = re.fullmatch(
-        rf"{_LEAD}(?:[(\[]([A-Ja-j])[)\]][.:]?|([{bare}])(?:[).:,]|$|(?= \(| is correct))|([B-H])(?= |-))(.*)",
+        rf"{_LEAD}(?:[(\[]([A-Ja-j])[)\]][.:]?"
+        rf"|([{bare}])(?:[).:,]|$|(?= \(| is correct))|([B-H])(?= |-))(.*)",
         text,
     )
     if found:

@@ -12,12 +12,16 @@ _NOT_WORD = re.compile(rf"[a-z]?(?:{FUNCTIONS})[xyzt]?|(?i:{GREEK})|a?b?c?d?e?|[
 _LETTERS = re.compile(r"(?<![\\A-Za-z_^])(?<![_^]\{)(?<!begin\{)(?<!end\{)[A-Za-z]+(?:'s|'t)?")
 _ABOUT = r"(?:(?:approximately|about|exactly|roughly|only|equal to|given by|at most|at least) ?)*"
 _COPULA = re.compile(
-    rf"(?:\b(?:is|are|was|were|be|equals?|gives?|get|converges to)\b(?: ?:)?|(?<=[a-z]{{2}}):) ?{_ABOUT}"
+    rf"(?:\b(?:is|are|was|were|be|equals?|gives?|get|converges to)\b(?: ?:)?"
+    rf"|(?<=[a-z]{{2}}):) ?{_ABOUT}"
 )
 _REASON = (
     r"\b(?:where|because|since|which|i\.e\.|e\.g\.|so that|such that|achieved|attained|giving)"
 )
-_CONDITION = r"\b(?:(?<=[a-z] )to(?= [a-z])|for|when|if|at|with|on|in|after|over|of|per|from|as)\b|\\forall|∀"
+_CONDITION = (
+    r"\b(?:(?<=[a-z] )to(?= [a-z])|for|when|if|at|with|on|in|after|over|of|per|from|as)\b"
+    r"|\\forall|∀"
+)
 # These change the value that they stand beside.
 _OPERATORS = re.compile(
     r"\b(?:than|times|squared|cubed|factorial|plus|minus|twice|half|root of|except|between|above"

@@ -21,9 +21,9 @@ Value = Any  # a Fraction, or one of mpmath's numbers
 
 
 class Point(NamedTuple):
-    """Where to evaluate. `index` seeds the variables."""
+    """Where to evaluate. `seed` draws the variables."""
 
-    index: int = 0
+    seed: int = 0
     # The other way to read three notations: 25% as 25, 30° as 30, and log as base 10.
     is_literal: bool = False
 
@@ -160,7 +160,7 @@ def _call(tree: Node, point: Point) -> Value:
         return args[0] if point.is_literal else _inexact(args[0]) * mpmath.pi / 180
     # An unknown function is given arbitrary values that depend on its name and arguments.
     terms = (
-        _inexact(_variable(f"{name}#{n}", point.index)) + _inexact(x) for n, x in enumerate(args)
+        _inexact(_variable(f"{name}#{n}", point.seed)) + _inexact(x) for n, x in enumerate(args)
     )
     return mpmath.fprod(mpmath.atan(term) + 2 for term in terms)
 
@@ -171,7 +171,7 @@ def _value(tree: Node, point: Point) -> Value:
             digits, _, exponent = tree.text.lower().partition("e")
             return Fraction(digits) * _power(Fraction(10), Fraction(exponent or 0))
         case "symbol":
-            return _variable(tree.text, point.index)
+            return _variable(tree.text, point.seed)
         case "call":
             return _call(tree, point)
         case "∞":

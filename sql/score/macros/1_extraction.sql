@@ -1,3 +1,6 @@
+-- nullif is a macro that would compute its argument twice.
+create macro non_empty(text) as list_filter([text], lambda found: found <> '')[1];
+
 -- The text outside reasoning blocks, whether closed, cut off, or opened by the chat template.
 create macro reasoning_tag() as '(?:think|thinking|thought|reasoning|scratchpad)';
 
@@ -56,7 +59,7 @@ create macro last_statement(text) as coalesce(
 create macro unboxed(boxes) as
 array_to_string(list_transform(boxes, lambda box: box[strpos(box, '{') + 1:-2]), ', ');
 
-create macro stated_value(statement) as nullif(trim(case
+create macro stated_value(statement) as non_empty(trim(case
     when contains(statement, 'box') and regexp_matches(statement, box_pattern())
         -- A value offered beside the box is a hedge, and stays in view.
         and not regexp_matches(statement, '\}[$\\) (,]* or (?:\w+ )?[$\\( ]*-?\d')
@@ -68,11 +71,11 @@ create macro stated_value(statement) as nullif(trim(case
         || '|(?:the )?(?:answer|correct)[a-z ]*? (?:is|be)\b|####|<answer>|A:|\\boxed )[\s*_:]*)+|</answer>',
         '', 'g'
     )
-end, e' \t\r\n'), '');
+end, e' \t\r\n'));
 
 -- With no stated answer: an opening yes or no, else the last sentence that is not a sign-off.
 create macro closing_prose(text) as coalesce(
-    nullif(regexp_extract(text[:12], '(?i)^\W*(?:yes|no|true|false)[,.!*]'), ''),
+    non_empty(regexp_extract(left(text, 12), '(?i)^\W*(?:yes|no|true|false)[,.!*]')),
     substring(text, -2000)
         .regexp_replace('(?i)(?:(?:i )?hope (?:this|that|it)|let me know|feel free|would you like).*|```', '', 'g')
         .regexp_replace('\s*\n\s*(\\\]|\$\$)|(\\\[|\$\$|:|\\\\|matrix\})\s*\n\s*|\s*\n\s*(\\end)', ' \1\2\3 ', 'g')

@@ -1,7 +1,7 @@
 -- The original tool's rules: the last box, else the last answer marker, else the last line.
-create macro exact_answer(text) as nullif(trim(coalesce(
+create macro exact_answer(text) as non_empty(trim(coalesce(
     case when contains(text, '\boxed{') then
-        nullif(regexp_extract('\boxed{' || split_part(text, '\boxed{', -1), box_pattern()), '')[8:-2]
+        non_empty(regexp_extract('\boxed{' || split_part(text, '\boxed{', -1), box_pattern()))[8:-2]
     end,
     regexp_replace(
         coalesce(
@@ -11,7 +11,7 @@ create macro exact_answer(text) as nullif(trim(coalesce(
         '(?i)^.*(?:answer *:|the answer is:?)', ''
     ),
     split_part(rtrim(text, e' \t\r\n'), e'\n', -1)
-), e' \t\r\n'), '');
+), e' \t\r\n'));
 
 create macro exact_form(text) as case
     when regexp_full_match(text, '[-\d/]+') then text
