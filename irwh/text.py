@@ -1,6 +1,7 @@
-"""Text from users and models, made safe to print."""
+"""What every stage prints alike: text from users and models, and money."""
 
 import re
+from math import floor, log10
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -8,3 +9,12 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def plain(text: str) -> str:
     """The text with its terminal and direction controls spelled out, so that they do nothing."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def money_decimals(amount: float) -> int:
+    """Cents, or as many decimals as give a small amount three digits."""
+    return max(2, 2 - floor(log10(abs(amount) or 1)))
+
+
+def dollars(amount: float | None) -> str:
+    return "-" if amount is None else f"${amount:,.{money_decimals(amount)}f}"

@@ -174,7 +174,8 @@ def test_a_mistake_exits_2_with_its_cause_and_changes_nothing():
 def test_sql_prints_values_whole_and_no_formula():
     text = (
         "select repeat('x', 5000) as long, '=1+1' as \"=f\", '-5' as n, '-x' as m, -5 as n, "
-        "'a\rb,\"c\"' as t, null as z, 'nan'::double as nan, 12345678901234567890123::hugeint as big"
+        "'a\rb,\"c\"' as t, null as z, 'nan'::double as nan, "
+        "12345678901234567890123::hugeint as big"
     )
     [row] = query(text)
     assert list(row.values()) == [

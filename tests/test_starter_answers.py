@@ -209,7 +209,7 @@ COMPUTATIONS = {
     "starter_114": lambda: sum(n % 7 == 0 for n in range(100, 301)),
     "starter_115": lambda: F(14, 10) < F(9, 6),
     "starter_116": lambda: F("3.14") * F(10, 2) ** 2,
-    "starter_117": lambda: first(lambda n: 2**3 * 2**4 == 2**n),
+    "starter_117": lambda: first(lambda n: 2**n == 2**3 * 2**4),
     "starter_118": lambda: sum(
         sum(s[:4]) != 2 for s in product((0, 1), repeat=5 + 4) if sum(s) == 4
     ),

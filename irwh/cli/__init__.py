@@ -1,5 +1,6 @@
 """The `irwh` command. Each subcommand parses, calls the library and prints."""
 
+import errno
 import gc
 import io
 import os
@@ -45,7 +46,7 @@ def main() -> None:
         _fail("An argument is not valid UTF-8 text.", InputError.exit_code)
     except OSError as error:
         # A path that is missing, of the wrong kind or forbidden is a mistake; a full disk is not.
-        is_mistake = type(error) is not OSError or error.filename and len(error.filename) > 255
+        is_mistake = type(error) is not OSError or error.errno in (errno.ENAMETOOLONG, errno.EROFS)
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         advice = "Check the path." if is_mistake else "What was stored is kept; fix this and rerun."
         _fail(f"{where}{error.strerror or error}. {advice}", 2 if is_mistake else 3)

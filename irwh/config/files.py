@@ -104,7 +104,7 @@ def _parse_yaml(text: str) -> Any:
 
     Loader.add_constructor("tag:yaml.org,2002:map", mapping)
     # A date is a label here, as in `fetch_tag: 2027-01-02`.
-    Loader.add_constructor("tag:yaml.org,2002:timestamp", Loader.construct_yaml_str)
+    Loader.add_constructor("tag:yaml.org,2002:timestamp", Loader.construct_scalar)
     try:
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:

@@ -121,7 +121,8 @@ def _counts(prompt: PromptConfig, k: int) -> tuple[int, int]:
 def _copies(key: str, given: Any, k: int, least: int) -> int:
     where = f"prompt_config.{key}: {json.dumps(given)[:80]}"
     if isinstance(given, list | dict):
-        by_k = {str(n): v for n, v in (enumerate(given) if type(given) is list else given.items())}
+        pairs = enumerate(given) if isinstance(given, list) else given.items()
+        by_k = {str(n): count for n, count in pairs}
         if str(k) not in by_k:
             raise ValueError(f"{where} has no entry for k={k}, which is in k_values.")
         given = by_k[str(k)]

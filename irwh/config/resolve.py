@@ -68,6 +68,7 @@ def _merged(base: Settings, over: Settings) -> Settings:
 def _runs(top: Settings, flags: Settings) -> Iterator[Settings]:
     if isinstance(flags.get("experiments"), list):
         top["experiments"] = flags.pop("experiments")
+    entries: list[Any] | None
     entries = top.pop("experiments") if isinstance(top.get("experiments"), list) else None
     if entries == []:
         raise ValueError("experiments: [] holds no run.")

@@ -55,7 +55,8 @@ def read_rows(db: Connection, folder: Path, settings: dict[str, Any]) -> bool:
     longest = min(max(file.stat().st_size, 2**24), 2**26)
     try:
         db.execute(
-            "create or replace temp table old_lines as select json as line, ordinality as line_number "
+            "create or replace temp table old_lines as "
+            "select json as line, ordinality as line_number "
             f"from read_ndjson_objects({file_literal(file)}, ignore_errors = true, "
             f"hive_partitioning = false, maximum_object_size = {longest}) with ordinality"
         )

@@ -15,7 +15,7 @@ from irwh.fetch.budget import Budget
 from irwh.fetch.ledger import fetch_row
 from irwh.fetch.locks import sole_writer
 from irwh.fetch.preflight import check_body
-from irwh.fetch.prices import configured_price, dollars
+from irwh.fetch.prices import configured_price
 from irwh.fetch.providers import provider_for
 from irwh.fetch.providers.base import Provider
 from irwh.fetch.providers.openai import OpenAICompatible
@@ -24,6 +24,7 @@ from irwh.plan.runs import Run
 from irwh.store.db import Connection, Row, now, parquet_scan, value
 from irwh.store.parts import write_parquet
 from irwh.store.warehouse import Warehouse
+from irwh.text import dollars
 
 # The limits of OpenAI's Batch API.
 MAX_REQUESTS = 50_000

@@ -2,12 +2,13 @@
 
 from irwh.errors import InputError
 from irwh.fetch.failures import UNKNOWN_BILL
-from irwh.fetch.prices import Price, dollars, known_price
+from irwh.fetch.prices import Price, known_price
 from irwh.fetch.providers.base import Provider
 from irwh.plan.runs import Run
 from irwh.resources import sql_file
 from irwh.store.db import rows
 from irwh.store.warehouse import Warehouse
+from irwh.text import dollars
 
 
 def required_price(provider: Provider) -> Price:

@@ -39,7 +39,3 @@ def configured_price(provider: "Provider") -> Price | None:
 def known_price(provider: "Provider") -> Price | None:
     """The config's price, else the one in the provider's list."""
     return configured_price(provider) or provider.listed_price()
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.3g}"

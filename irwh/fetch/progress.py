@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Self
 
 from irwh.fetch.failures import printable
-from irwh.fetch.prices import dollars
+from irwh.text import dollars
 
 LOG_EVERY_S = 10.0
 
@@ -52,7 +52,7 @@ class Progress:
             f"{n_fresh:,}/{self._total:,}",
             f"{rate:,.1f}/s" if rate >= 1 else f"{rate * 60:.1f}/min",
             f"{left} left",
-            f"cost {'-' if spent is None else dollars(spent)}",
+            f"cost {dollars(spent)}",
         ]
         self._line = "  ".join(facts + [f"{n_failed:,} failed"] * bool(n_failed))
         if self._bar:

@@ -16,7 +16,10 @@ BATCH_CHARS = 100_000_000
 # What Python's `str.strip` removes, as the original tool did.
 _WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 # Common words that are one token each, and that say nothing about any problem.
-_FILLER = "the day was calm and the sky was clear as the old road ran past the green hills down to the sea where"
+_FILLER = (
+    "the day was calm and the sky was clear as the old road ran past the green hills down to "
+    "the sea where"
+)
 
 
 def add_trials(
@@ -25,8 +28,9 @@ def add_trials(
     db, config = tx.db, run.config
     if (n_trials := len(items) * len(conditions) * config.repeats) > MAX_TRIALS:
         raise InputError(
-            f"{len(items):,} items, {len(conditions)} conditions and repeats: {config.repeats} make "
-            f"{n_trials:,} trials, past the limit of {MAX_TRIALS:,}. Lower sample_size or repeats."
+            f"{len(items):,} items, {len(conditions)} conditions and repeats: {config.repeats} "
+            f"make {n_trials:,} trials, past the limit of {MAX_TRIALS:,}. Lower sample_size or "
+            "repeats."
         )
     tx.append_rows(
         "conditions",

@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Sequence
 
 from irwh.fetch.estimate import Estimate, estimate
-from irwh.fetch.prices import dollars
 from irwh.plan.runs import Run
 from irwh.report.design import design_text
+from irwh.report.wording import clipped
 from irwh.store.db import Connection, rows
-from irwh.text import plain
+from irwh.text import dollars, plain
 
 SHOWN_CHARS = 6000
 _FIRST_PROMPTS = """
@@ -39,9 +39,7 @@ def preview(db: Connection, runs: Sequence[Run]) -> str:
 
 
 def _prompt(k: int, recipe: str, question_id: str, prompt: str) -> str:
-    if (n_hidden := len(prompt) - SHOWN_CHARS) > 0:
-        half = SHOWN_CHARS // 2
-        prompt = f"{prompt[:half]}\n[... {n_hidden:,} characters not shown ...]\n{prompt[-half:]}"
+    prompt = clipped(prompt, SHOWN_CHARS)
     return f"--- Prompt for k={k} {recipe}, item {question_id} ---\n{prompt.rstrip()}"
 
 

@@ -5,11 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from irwh.fetch.fetcher import FetchOutcome
-from irwh.fetch.prices import dollars
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows, value
 from irwh.store.warehouse import Warehouse
-from irwh.text import plain
+from irwh.text import dollars, plain
 
 _CAUSES = "from failure_causes order by n_trials desc, kind, status"
 
@@ -46,7 +45,7 @@ def tally_text(counts: Tally) -> str:
     lines = [
         f"Responses: {counts.n_fresh:,} fresh, {counts.n_reused:,} reused, "
         f"{counts.n_missing:,} missing.",
-        f"Cost: {_dollars(counts.fetch.spent)} spent now, {_dollars(counts.reused_cost)} reused"
+        f"Cost: {dollars(counts.fetch.spent)} spent now, {dollars(counts.reused_cost)} reused"
         + _unpriced(counts.n_unpriced, counts.fetch.spent or counts.reused_cost),
     ]
     if counts.fetch.is_decided:
@@ -85,7 +84,7 @@ def status_text(house: Warehouse, run_ids: Collection[str] | None) -> str:
         counts = (
             f"{run['state']}: {run['n_done']:,} of {run['n_trials']:,} done, "
             f"{run['n_pending']:,} pending, {run['n_failed']:,} failed; "
-            f"spent {_dollars(run['spent'])}" + _unpriced(run["n_unpriced"], run["spent"])
+            f"spent {dollars(run['spent'])}" + _unpriced(run["n_unpriced"], run["spent"])
         )
         blocks.append(_block(run["run_id"], [counts, *_reasons(run["causes"], run["n_batched"])]))
     return "\n".join(blocks)
@@ -129,10 +128,6 @@ def _reasons(causes: list[Row], n_batched: int) -> list[str]:
             f"{n_batched:,} are out in batch files: irwh batch read, or irwh batch release."
         )
     return lines
-
-
-def _dollars(amount: float | None) -> str:
-    return "-" if amount is None else dollars(amount)
 
 
 def _unpriced(n_unpriced: int, known_cost: float | None) -> str:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Collection
 from itertools import groupby
-from math import floor, log10
 
 from irwh.store.db import Row
+from irwh.text import money_decimals
 
 Style = Callable[[float | None], str]
 LONG_RECIPE = 24
@@ -34,7 +34,7 @@ def p_value(p: float | None) -> str:
 def money(amounts: Collection[float | None], currency: str | None = None, sign: str = "") -> Style:
     """The style for a column of amounts: decimals enough to give the largest three digits."""
     largest = max((abs(amount) for amount in amounts if amount), default=1)
-    spec = f"{sign}z,.{max(2, 2 - floor(log10(largest)))}f"
+    spec = f"{sign}z,.{money_decimals(largest)}f"
     template = "{}" if sign else "${}" if currency in (None, "USD") else f"{{}} {currency}"
     return lambda amount: "-" if amount is None else template.replace("{}", format(amount, spec), 1)
 

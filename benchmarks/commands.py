@@ -1,0 +1,202 @@
+"""Times whole irwh commands with default settings, beside Curator in the same run.
+
+python benchmarks/commands.py                  # peer, start-up and plan: about 5 minutes
+python benchmarks/commands.py million crowded limit
+"""
+
+import argparse
+import gzip
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+IRWH = [sys.executable, "-m", "irwh"]
+CURATOR = "bespokelabs-curator==0.1.31"
+
+
+def timed(command, folder, **environment):
+    """Wall seconds and peak megabytes of a whole process."""
+    with (folder / "log.txt").open("w+") as log:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            stdout=log,
+            stderr=log,
+            env=os.environ | environment,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        if status:
+            log.seek(0)
+            sys.exit(f"{command} failed:\n{log.read()[-3000:]}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def show(work, *times, peer=None):
+    seconds, megabytes = map(statistics.median, zip(*times, strict=True))
+    line = f"{work:<48}{seconds:>8.2f} s{megabytes:>7.0f} MB"
+    if peer:
+        theirs, their_megabytes = map(statistics.median, zip(*peer, strict=True))
+        line += f"   Curator {theirs:.2f} s, {their_megabytes:.0f} MB: {theirs / seconds:.1f}x"
+    print(line, flush=True)
+
+
+def write_problems(path, count):
+    """Seeded problems with a 200-character question and a 1,500-character insight."""
+    draw = random.Random(count)
+    words = ["".join(draw.choices("etaoinshrdlucmfw", k=draw.randint(2, 9))) for _ in range(5000)]
+    with gzip.open(path, "wt", compresslevel=1) if path.suffix == ".gz" else path.open("w") as file:
+        for n in range(count):
+            row = {
+                "question_id": f"q_{n}",
+                "question": " ".join(draw.choices(words, k=50))[:200],
+                "answer": str(draw.choice((42, n))),
+                "skill_text": " ".join(draw.choices(words, k=300))[:1500],
+            }
+            file.write(json.dumps(row) + "\n")
+    return path
+
+
+@contextmanager
+def endpoint(reply_chars=200):
+    command = [sys.executable, HERE / "instant_server.py", str(reply_chars)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
+        finally:
+            server.kill()
+
+
+def job(data, url, *flags):
+    return [
+        *(*IRWH, "run", "--data-path", data, "--provider", "openai-compatible"),
+        *("--api-base-url", url, "--model", "gpt-4o-mini", "--parallel-workers", 64, *flags),
+    ]
+
+
+def curator_environment(venv):
+    if not venv.exists():
+        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+        subprocess.run([venv / "bin/pip", "install", "--quiet", CURATOR], check=True)
+    # These keep Curator and its dependencies on loopback.
+    return {
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        "TELEMETRY_ENABLED": "false",
+        "CURATOR_VIEWER": "false",
+        "CURATOR_DISABLE_RICH_DISPLAY": "1",
+        "HF_HUB_OFFLINE": "1",
+        "HF_DATASETS_OFFLINE": "1",
+        "OPENAI_API_KEY": "unused",
+        "TIKTOKEN_CACHE_DIR": str(next(venv.glob("lib/*/site-packages/litellm/**/tokenizers"))),
+    }
+
+
+def peer(scratch, options):
+    venv = options.curator.resolve()
+    environment = curator_environment(venv)
+    for n_requests in (5000, 25_000):
+        data = write_problems(scratch / "problems.jsonl", n_requests // 5)
+        ours, theirs = [], []
+        with endpoint() as url:
+            for _ in range(options.rounds):
+                folder = Path(tempfile.mkdtemp(dir=scratch))
+                cache = {"CURATOR_CACHE_DIR": str(folder / "cache"), "HF_HOME": str(folder / "hf")}
+                curator = [venv / "bin/python", HERE / "curator_job.py", data, url]
+                ours += [timed(job(data, url), folder) for _ in ("fresh", "again")]
+                theirs += [
+                    timed(curator, folder, **environment, **cache) for _ in ("fresh", "again")
+                ]
+        show(f"{n_requests:,} requests", *ours[::2], peer=theirs[::2])
+        show(f"The finished {n_requests:,} again", *ours[1::2], peer=theirs[1::2])
+
+
+def startup(scratch, options):
+    timed([*IRWH, "--config", "mock_smoke"], scratch)
+    for words in (
+        ["--help"],
+        ["sql", "select 1"],
+        ["sql", "from contrasts"],
+        ["status"],
+        ["report"],
+        ["report", "--html", "report.html"],
+        ["show", "mock_smoke", "starter_001"],
+        ["--config", "mock_smoke", "--dry-run"],
+        ["export", "export"],
+        ["verify"],
+    ):
+        show(f"irwh {' '.join(words)}", *(timed(IRWH + words, scratch) for _ in range(5)))
+    for call in ("connect()", "run('mock_smoke')"):
+        command = [sys.executable, "-c", f"import irwh; irwh.{call}"]
+        show(f"Python: irwh.{call}", *(timed(command, scratch) for _ in range(5)))
+
+
+def plan(scratch, options):
+    data = write_problems(scratch / "corpus.jsonl.gz", 103_020)
+    command = [*IRWH, "plan", "--data-path", data, "--provider", "mock"]
+    show("Load 103,020 problems, plan 515,100 prompts", timed(command, scratch))
+
+
+def million(scratch, options):
+    data = write_problems(scratch / "problems.jsonl", 200_000)
+    with endpoint() as url:
+        show("1,000,000 requests", timed(job(data, url), scratch))
+
+
+def crowded(scratch, options):
+    """One 10,000-trial run among 200, with 1,000,000 responses of 2 KB from the same model."""
+    data = write_problems(scratch / "problems.jsonl", 200_000)
+    others = [{"eval_offset": 1000 * (n + 1), "sample_size": 1000} for n in range(199)]
+    (scratch / "others.json").write_text(json.dumps({"experiments": others}))
+    with endpoint(2000) as url:
+        ours = job(data, url, "--name", "ours", "--sample-size", 2000)
+        timed(job(data, url, "--config", "others.json", "--output-root", "null"), scratch)
+        timed(ours, scratch)
+        for name, command in (
+            ("resume", ours),
+            ("status", [*IRWH, "status"]),
+            ("report", [*IRWH, "report", "ours"]),
+        ):
+            show(f"Among 1,000,000 responses: {name}", *(timed(command, scratch) for _ in range(3)))
+
+
+def limit(scratch, options):
+    """Report and export over one run of 1,000,000 responses of 2 KB, then of 5,000,000."""
+    data = write_problems(scratch / "problems.jsonl", 100_000)
+    for repeats in (2, 10):
+        folder = scratch / f"repeats-{repeats}"
+        folder.mkdir()
+        timed(
+            [*IRWH, "plan", "--data-path", data, "--provider", "mock", "--repeats", repeats], folder
+        )
+        timed([sys.executable, HERE / "fill_responses.py"], folder)
+        for words in (["report"], ["export", "export"]):
+            show(f"{500_000 * repeats:,} responses: {words[0]}", timed(IRWH + words, folder))
+
+
+if __name__ == "__main__":
+    suites = {suite.__name__: suite for suite in (peer, startup, plan, million, crowded, limit)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "suites", nargs="*", default=["peer", "startup", "plan"], help=", ".join(suites)
+    )
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="runs of each tool; the median counts"
+    )
+    parser.add_argument(
+        "--curator", type=Path, default=HERE / ".venv", help="made if it is not there"
+    )
+    options = parser.parse_args()
+    for name in options.suites:
+        with tempfile.TemporaryDirectory(prefix="irwh-benchmark-") as scratch:
+            suites[name](Path(scratch), options)
