@@ -10,7 +10,8 @@ create macro exact_answer(text) as non_empty(trim(coalesce(
         ),
         '(?i)^.*(?:answer *:|the answer is:?)', ''
     ),
-    split_part(rtrim(text, e' \t\r\n'), e'\n', -1)
+    -- rtrim would decode the whole response.
+    split_part(regexp_replace(text, '\s+$', ''), e'\n', -1)
 ), e' \t\r\n'));
 
 create macro exact_form(text) as case
