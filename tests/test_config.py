@@ -137,6 +137,27 @@ def test_url_credentials_are_used_but_not_stored():
     assert "pw" not in config.model_dump_json()
 
 
+def test_yaml_keeps_names_as_typed_and_reads_numbers_in_base_ten():
+    Path("a.yaml").write_text(
+        "dataset: starter\nprovider: mock\nname: 007\nfetch_tag: 1.10\nlabel: off\nseed: 010\n"
+        "items_from: 12345e678901\nextra_body: {min_p: 1e-3, top_p: 0.90, until: 1:30}\n"
+    )
+    [config] = resolve("a")
+    assert (config.experiment_name, config.fetch_tag, config.label) == ("007", "1.10", "off")
+    assert (config.seed, config.items_from) == (10, "12345e678901")
+    assert config.extra_body == {"min_p": 0.001, "top_p": 0.9, "until": "1:30"}
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.yaml"])
+@pytest.mark.parametrize("command", [r"\boxed", r"\frac", r"\text"])
+def test_latex_with_one_backslash_never_reaches_a_prompt(name, command):
+    text = json.dumps(BASE | {"preamble": f"Use {command}{{}}."})
+    Path(name).write_text(text)
+    assert resolve(name)[0].prompt_config.preamble == f"Use {command}{{}}."
+    Path(name).write_text(text.replace("\\\\", "\\"))
+    assert f"twice: \\{command}." in refusal(name)
+
+
 def test_yaml_as_people_type_it():
     Path("a.yml").write_text(
         "\ufeffdataset: starter\r\nprovider: stub\r\nfetch_tag: 2027-01-02\r\nmax_cost: 1e-1\r\n"

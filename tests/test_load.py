@@ -143,12 +143,33 @@ def test_a_fault_is_named(tx, name, content, message):
     [
         "\ufeff007\r\n\r\n8\n007",
         '["007", 8]',
+        '```\n# Pilot, first half\n"007",\n8\n```',
         "Pilot\nk;Question ID\n0;007\n1;007\n0;8",
         '{"question_id": "007"}\n{"question_id": 8}',
     ],
 )
 def test_ids_come_in_order_without_repeats(text):
     assert read_ids(saved("ids.txt", text)) == ["007", "8"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("ids.txt", "007, 8", "several values"),
+        ("ids.txt", '"007","8"', "several values"),
+        ("ids.txt", "007\t0\n8\t1", "several values"),
+        ("ids.json", '// pilot\n["007"]', "line 1 is not valid JSON"),
+    ],
+)
+def test_a_line_of_several_ids_is_never_taken_for_one(name, text, message):
+    with pytest.raises(InputError, match=message):
+        read_ids(saved(name, text))
+
+
+def test_an_answer_keeps_latex_that_json_reads_as_an_escape(tx):
+    typed = [r"\frac{1}{2}", r"2\times\binom{4}{2}", r"\text{yes}"]
+    lines = "\n".join(f'{{"question": "q", "answer": "{answer}"}}' for answer in typed)
+    assert column(tx, "answer", saved("d.jsonl", lines)) == typed
 
 
 def test_a_download_counts_only_when_its_checksum_matches(tx, monkeypatch):

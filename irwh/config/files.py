@@ -1,6 +1,7 @@
 """Finding a config by name or path, and reading its JSON or YAML."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,11 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
 _SUFFIXES = (".json", ".yaml", ".yml")
+# Names and run ids, which YAML would respell: 007 as 7, 1.10 as 1.1, off as false.
+_NAME_KEY = re.compile(r"(experiment_)?name|label|model|dataset|fetch_tag|(exclude_)?items_from")
+# What is left of LaTeX typed with one backslash between double quotes: \boxed starts with \b.
+_LOST_BACKSLASH = re.compile(r"[\a\b\f\v](?=[a-z]{2})|\t(?=imes|ext|heta|frac|an\b)")
+_ESCAPES = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\t": r"\t", "\v": r"\v"}
 
 
 def find_config(name: str) -> Path:
@@ -37,7 +43,7 @@ def read_config(path: Path) -> dict[str, Any]:
     parse = _parse_yaml if path.suffix.lower() in (".yaml", ".yml") else parse_json
     try:
         config = parse(text)
-        check_shape(config)
+        _checked_texts(config)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
     except RecursionError:
@@ -47,10 +53,28 @@ def read_config(path: Path) -> dict[str, Any]:
     return config
 
 
+def with_backslashes(text: str) -> str:
+    """The text with the LaTeX commands put back that were read as escapes."""
+    return _LOST_BACKSLASH.sub(lambda found: _ESCAPES[found[0]], text)
+
+
 def check_shape(config: Any) -> None:
+    """Refuse settings that are past the limits, or whose LaTeX has lost a backslash."""
+    for text in _checked_texts(config):
+        if found := _LOST_BACKSLASH.search(text):
+            command = with_backslashes(re.split(r"(?<=.)[^a-z]", text[found.start() :])[0])
+            raise ValueError(
+                f"{command} is read as a control character between double quotes. "
+                f"Write each backslash twice: \\{command}."
+            )
+
+
+def _checked_texts(config: Any) -> list[str]:
     """Refuse what is too deep, too large once YAML's aliases are followed, or not plain JSON."""
     level, seen = [config], 0
+    texts: list[str] = []
     for _ in range(MAX_DEPTH):
+        texts += (item for item in level if isinstance(item, str))
         inner: list[Any] = []
         for item in level:
             inner += item.values() if isinstance(item, dict) else item if type(item) is list else []
@@ -63,6 +87,7 @@ def check_shape(config: Any) -> None:
         json.dumps(config, ensure_ascii=False).encode()
     except (TypeError, UnicodeEncodeError):
         raise ValueError("holds a value that is not text, a number, a list or an object.") from None
+    return texts
 
 
 def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
@@ -78,9 +103,11 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_unique)
     except json.JSONDecodeError as error:
+        advice = "JSON allows no comments or trailing commas; a .yaml file does."
+        if "escape" in error.msg:
+            advice = "Write each backslash twice."
         raise ValueError(
-            f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
-            "JSON allows no comments or trailing commas; a .yaml file does."
+            f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. {advice}"
         ) from None
 
 
@@ -100,16 +127,32 @@ def _parse_yaml(text: str) -> Any:
         ):
             return "{" + ", ".join(keys) + "}"
         _unique([(key, None) for key in keys])
+        for key, (_, value) in zip(keys, node.value, strict=True):
+            if _NAME_KEY.fullmatch(key) and value.tag.endswith((":int", ":float", ":bool")):
+                value.tag = "tag:yaml.org,2002:str"
         return {str(key): value for key, value in loader.construct_mapping(node, deep=True).items()}
 
+    def integer(loader: Loader, node: yaml.ScalarNode) -> int | str:
+        # PyYAML would read 010 in base 8, and 1:30 in base 60.
+        text: str = node.value.replace("_", "")
+        return int(text) if re.fullmatch(r"[-+]?\d+", text) else node.value
+
+    Loader.add_constructor("tag:yaml.org,2002:int", integer)
+    # PyYAML leaves 1e-3 as text, and extra_body would send it so.
+    exponent = re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$")
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+0123456789"))
     Loader.add_constructor("tag:yaml.org,2002:map", mapping)
     # A date is a label here, as in `fetch_tag: 2027-01-02`.
-    Loader.add_constructor("tag:yaml.org,2002:timestamp", Loader.construct_scalar)
+    Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
     try:
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
         # Not the error's own text: that quotes the line, which may hold a key.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ValueError(f"not valid YAML at line {line}: {error.problem}.") from None
+        advice = (
+            "Indent with plain spaces, and put text that holds a colon, a brace or a backslash "
+            "in single quotes."
+        )
+        raise ValueError(f"not valid YAML at line {line}: {error.problem}. {advice}") from None
     except yaml.YAMLError:
         raise ValueError("not valid YAML: it holds a control character.") from None

@@ -20,7 +20,7 @@ from irwh.store.snapshot import file_sha256
 from irwh.store.transaction import Transaction
 
 # Part of `source_key`. Raise it when the same bytes would load differently.
-_READER_VERSION = 1
+_READER_VERSION = 2
 
 
 @dataclass(frozen=True)

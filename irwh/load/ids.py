@@ -36,13 +36,20 @@ def _values(path: Path) -> _Values:
             return _column(path)
         file.seek(0)
         text = file.read()
-    if text.lstrip().startswith("["):
+    suffix = bare_name(path).suffix.lower()
+    if text.lstrip().startswith("[") or suffix == ".json":
         lists = [each if isinstance(each, list) else [each] for each in json_values(text)]
         return [("the list", value) for each in lists for value in each]
     lines = [line.strip().rstrip(",;").strip() for line in text.split("\n")]
-    is_table = bare_name(path).suffix.lower() in (".csv", ".tsv")
-    if "\0" in text or (is_table and any(re.search(r'^[^"]*[,;\t]', line) for line in lines)):
+    lines = [line for line in lines if line and not line.startswith(("# ", "```"))]
+    is_split = [re.search(r"[,;\t]", re.sub(r'"[^"]*"', "", line)) for line in lines]
+    if "\0" in text or (suffix in (".csv", ".tsv") and any(is_split)):
         return _column(path)
+    if lines and all(is_split):
+        raise Unreadable(
+            f'"{lines[0][:60]}" may be several values. Give one id a line, in double quotes if it '
+            "holds a comma, or add a header that names the question_id column."
+        )
     return [("the list", re.sub(r'^"(.*)"$', r"\1", line)) for line in lines]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from irwh.config.files import with_backslashes
 from irwh.load.fields import LABELS, REQUIRED, Column, choose_columns, descend, how_to_name
 from irwh.load.records import MAX_ROW_BYTES, Record, Records, Suspect, Unreadable, as_text
 
@@ -46,11 +47,14 @@ def stage(read: Callable[[], Records], named: Mapping[str, str], file: Path) -> 
 
 def cell_text(value: Any, name: str, place: str) -> str | None:
     """A field's value as one text, or None if it is blank."""
-    if isinstance(value, Suspect) and name not in LABELS:
-        raise Unreadable(
-            f"{place}: the {name} is a spreadsheet date, time or error ({value}), so what was "
-            "typed is lost. Format the column as Text and type the value again."
-        )
+    if isinstance(value, str):
+        if isinstance(value, Suspect) and name not in LABELS:
+            raise Unreadable(
+                f"{place}: the {name} is a spreadsheet date, time or error ({value}), so what was "
+                "typed is lost. Format the column as Text and type the value again."
+            )
+        # JSON reads a typed \frac as a form feed and "rac", which no response could match.
+        return (with_backslashes(value) if name == "answer" else value).strip() or None
     if isinstance(value, list):
         joint = "\n" if name in ("question", "skill_text") else ", "
         return joint.join(filter(None, (cell_text(each, name, place) for each in value))) or None
@@ -75,19 +79,21 @@ def _write(records: Records, chosen: dict[str, Column], file: Path) -> Staged:
     staged = Staged(chosen)
     taken = {column.name for column in chosen.values() if not column.steps}
     seen: dict[str, tuple[str, int]] = {}
-    with file.open("wb") as out:
+    with file.open("wb", buffering=1 << 20) as out:
         for index, (place, record) in enumerate(records):
             staged.columns.update(record)
-            problem = {
-                name: text
-                for name, column in chosen.items()
-                if (text := cell_text(descend(record.get(column.name), column.steps), name, place))
-            }
+            problem = {}
+            for name, (key, steps) in chosen.items():
+                value = descend(record.get(key), steps) if steps else record.get(key)
+                if text := cell_text(value, name, place):
+                    problem[name] = text
             staged.filled.update(problem)
             if lacking := [name for name in REQUIRED if name not in problem]:
                 staged.dropped[f"no {lacking[0]}"] += 1
                 continue
-            question_id = problem.setdefault("question_id", _spare_id(record, index, place))
+            if "question_id" not in problem:
+                problem["question_id"] = _spare_id(record, index, place)
+            question_id = problem["question_id"]
             others = {key: as_text(value) for key, value in record.items() if key not in taken}
             content = _encoded(problem, others, place)
             first = seen.setdefault(question_id, (place, hash(content)))
