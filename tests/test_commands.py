@@ -13,6 +13,8 @@ from command import files_under, irwh, query, sums, write_jsonl
 
 import irwh as library
 from irwh.config.identity import digest
+from irwh.report import folder as folder_module
+from irwh.store import focus
 
 
 def smoke(*flags):
@@ -109,6 +111,10 @@ def test_plan_then_fetch_and_naming_runs():
     assert "100 fresh, 200 reused" in irwh("fetch").stdout
     assert "Nothing is pending" in irwh("fetch").stdout
     assert irwh("status", "--config", "prompt_experiments_template").stdout.count("complete") == 2
+    assert query("select count(*) as n from results", "--run", "insight_baseline") == [{"n": 200}]
+    assert (
+        len(library.connect(runs="insight_baseline").sql("from condition_summary").fetchall()) == 2
+    )
     assert "{q,q,sep,i,i}" not in irwh("report", "insight_baseline").stdout
 
 
@@ -200,3 +206,17 @@ def test_the_python_api_does_what_the_command_does(capsys):
     assert frame.rows() == [(outcome.run_ids[0], 1.0)] * 2
     with pytest.raises(library.InputError, match="temperature"):
         library.run("mock_smoke", temprature=1)
+
+
+def test_a_folder_written_in_pieces_from_a_crowded_warehouse_is_the_same(monkeypatch):
+    for offset in (0, 30, 60):
+        library.run("mock_smoke", sample_size=10, eval_offset=offset, output_root=None)
+    settings = {"shuffle_records": True, "sample_size": 25, "mode": "retrieved", "library_size": 9}
+    [run_id] = library.run("mock_smoke", **settings).run_ids
+    whole = files_under("results")
+    Path("results", run_id, "results.jsonl").write_text("edited")
+    monkeypatch.setattr(folder_module, "CHUNK_TRIALS", 10)
+    monkeypatch.setattr(focus, "FEW_ROWS", 0)
+    library.run("mock_smoke", **settings)
+    assert files_under("results") == whole
+    assert len(library.connect(runs=run_id).sql("from responses").fetchall()) == 75

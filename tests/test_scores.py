@@ -91,7 +91,7 @@ def test_a_pair_is_unjudged_until_it_is_judged_once(warehouse):
     store_cases(warehouse, [HARD, HARD])
     outcomes = "select list(distinct outcome) from scores"
     assert value(warehouse.connect(), outcomes) == ["unjudged"]
-    assert [judge_pending(warehouse), judge_pending(warehouse)] == [1, 0]
+    assert [judge_pending(warehouse), judge_pending(warehouse)] == [["run"], []]
     assert value(warehouse.connect(), outcomes) == ["correct"]
 
 
@@ -101,13 +101,13 @@ def test_a_check_past_its_time_is_stored_as_a_timeout(warehouse, monkeypatch):
     found = graded(warehouse, [slow, HARD])
     assert column(found, "rule") == ["timeout", "equivalence"]
     assert column(found, "outcome") == ["wrong", "correct"]
-    assert judge_pending(warehouse) == 0
+    assert value(warehouse.connect(), "select count(*) from scores where rule = 'timeout'") == 1
 
 
 def test_two_unguarded_scripts_can_judge_at_once(warehouse):
     store_cases(warehouse, [HARD])
     Path("script.py").write_text(
-        "from irwh.score.judge import *\nprint('started')\njudge_pending(Warehouse())\n"
+        "from irwh.score.judge import *\nprint('started')\nopen_scored(Warehouse())\n"
     )
     command = [sys.executable, "script.py"]
     scripts = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]

@@ -81,6 +81,12 @@ def sql(
         Literal["table", "json", "jsonl", "csv"],
         typer.Option("--format", help="All but table print every value whole."),
     ] = "table",
+    run: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--run", metavar="RUN", help="See only these runs: quick in a large warehouse."
+        ),
+    ] = None,
     warehouse: Warehouse = None,
 ) -> None:
     """Query the warehouse. With no query, list its tables and views.
@@ -89,4 +95,4 @@ def sql(
     """
     from irwh.workflow.query import print_query
 
-    print_query(sys.stdin.read() if query == "-" else query, output, warehouse)
+    print_query(sys.stdin.read() if query == "-" else query, output, run, warehouse)

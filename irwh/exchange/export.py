@@ -11,18 +11,6 @@ from irwh.store.schema import tables
 from irwh.store.snapshot import FORMAT, NAME, file_sha256
 
 INDEX = "export.json"
-# A connection for some runs holds whole parts; these rows of them belong to those runs.
-_OF_TRIALS = "semi join trials using (prompt_hash, model_key, repeat_idx)"
-_OF_RUNS = {
-    "plans": "semi join runs using (run_id)",
-    "loads": "semi join runs using (dataset_checksum)",
-    "datasets": "semi join runs on checksum = runs.dataset_checksum",
-    "prompts": "semi join trials using (prompt_hash)",
-    "responses": _OF_TRIALS,
-    "alternate_responses": _OF_TRIALS,
-    "failures": _OF_TRIALS,
-    "fetches": "semi join runs using (model_key)",
-}
 
 
 def check_destination(folder: Path, warehouse: Path) -> None:
@@ -37,7 +25,7 @@ def check_destination(folder: Path, warehouse: Path) -> None:
         )
 
 
-def write_export(db: Connection, folder: Path, is_whole: bool, with_views: bool) -> dict[str, int]:
+def write_export(db: Connection, folder: Path, with_views: bool) -> dict[str, int]:
     """Write the connection's tables, and views if asked. Gives each one's row count."""
     described = [name for (name,) in db.execute("select name from descriptions").fetchall()]
     names = [name for name in described if with_views or name in tables()]
@@ -48,8 +36,7 @@ def write_export(db: Connection, folder: Path, is_whole: bool, with_views: bool)
     with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
         for name in names:
             file = Path(scratch, f"{name}.parquet")
-            own = "" if is_whole else _OF_RUNS.get(name, "")
-            counts[name] = write_parquet(db, f"select * from {name} {own}", file)
+            counts[name] = write_parquet(db, f"from {name}", file)
             sums[file.name] = file_sha256(file)
         index = json.dumps({"format": FORMAT, "sha256": sums}, indent=2)
         (folder / INDEX).write_text(index + "\n", encoding="utf-8")

@@ -67,7 +67,7 @@ def write_batch(
 ) -> BatchWritten:
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
     _check(run, shards)
-    with sole_writer(warehouse, run), warehouse.connect([run.run_id]) as db:
+    with sole_writer(warehouse, run), warehouse.connect([run.run_id], through="fetch") as db:
         n_held = value(db, "select count(*) from batched")
         work, provider = Work(warehouse.root, db, run), provider_for(run.config)
         if not work.size:

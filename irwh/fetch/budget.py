@@ -29,7 +29,7 @@ class Budget:
         self._cap = run.config.max_cost
         self._max_tokens = provider.max_tokens
         run_ids = sorted({run.run_id, *run.config_run_ids})
-        with warehouse.connect(run_ids) as db:
+        with warehouse.connect(run_ids, through="fetch") as db:
             [past] = rows(
                 db,
                 sql_file("fetch/committed"),

@@ -35,13 +35,13 @@ def fetch_run(
     `interim` gives the table that is shown on the way, and `is_decided` says when to stop early.
     """
     # A finished run need not wait for another that is fetching from its model.
-    with warehouse.connect([run.run_id]) as db:
+    with warehouse.connect([run.run_id], through="fetch") as db:
         if not count_pending(db, run):
             return FetchOutcome()
     if run.config.provider != "mock":
         # Half of this import is OpenSSL reading certificates, which can overlap with the queries.
         Thread(target=import_module, args=["aiohttp"]).start()
-    with sole_writer(warehouse, run), warehouse.connect([run.run_id]) as db:
+    with sole_writer(warehouse, run), warehouse.connect([run.run_id], through="fetch") as db:
         work = Work(warehouse.root, db, run)
         if not work.size:
             return FetchOutcome()

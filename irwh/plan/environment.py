@@ -9,7 +9,7 @@ from typing import Any
 
 from irwh.resources import PACKAGE
 
-_PACKAGES = ("irwh", "duckdb", "math-verify", "sympy", "rank-bm25", "numpy", "aiohttp")
+_PACKAGES = ("irwh", "duckdb", "mpmath", "rank-bm25", "numpy", "aiohttp")
 
 
 def _git_state(folder: Path) -> dict[str, Any]:

@@ -7,17 +7,14 @@ from pathlib import Path
 
 from irwh.errors import IrwhError
 from irwh.resources import sql_file
-from irwh.store.db import Connection, literal, rows, value
+from irwh.store.db import Connection, Parameters, literal, value
+from irwh.store.focus import focus
 from irwh.summarise.materialise import materialise
 
 # Rows are sorted in memory, so a large run is written a range of items at a time.
-CHUNK_TRIALS = 50_000
-_ITEMS = """
-    select * replace (number_or_text(difficulty) as difficulty)
-    from per_item_summary
-    where run_id = $run_id and item_index between $first and $last
-    order by item_index, repeat_idx
-"""
+CHUNK_TRIALS = 25_000
+MANIFEST = "manifest.json"
+_ROWS = {"results.jsonl": "report/folder_results", "per_item_summary.jsonl": "report/folder_items"}
 
 
 def write_folder(db: Connection, run_id: str, output_root: Path) -> Path:
@@ -27,37 +24,62 @@ def write_folder(db: Connection, run_id: str, output_root: Path) -> Path:
         raise IrwhError(f'The run id "{run_id}" cannot be the name of a folder.')
     folder.mkdir(parents=True, exist_ok=True)
     materialise(db, "contrasts")
-    [run] = rows(db, "select config, n_items, repeats from runs where run_id = ?", [run_id])
-    n_conditions = value(db, "select count(*) from conditions where run_id = ?", [run_id])
-    step = max(1, CHUNK_TRIALS // (n_conditions * run["repeats"]))
-    chunks = [
-        {"run_id": run_id, "first": first, "last": first + step - 1}
-        for first in range(0, run["n_items"], step)
-    ]
+    run = {"run_id": run_id}
     documents = {
-        "config.json": run["config"],
-        "aggregate_summary.json": value(
-            db, sql_file("report/folder_aggregates"), {"run_id": run_id}
-        ),
-        "manifest.json": value(db, "select manifest from manifests where run_id = ?", [run_id]),
+        "config.json": value(db, "select config from runs where run_id = $run_id", run),
+        "aggregate_summary.json": value(db, sql_file("report/folder_aggregates"), run),
+        MANIFEST: value(db, "select manifest from manifests where run_id = $run_id", run),
     }
+    texts = {
+        name: (json.dumps(json.loads(document), indent=2, ensure_ascii=False) + "\n").encode()
+        for name, document in documents.items()
+    }
+    if _is_current(folder, texts):
+        return folder
     with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
-        _write_lines(db, sql_file("report/folder_results"), chunks, Path(scratch, "results.jsonl"))
-        _write_lines(db, _ITEMS, chunks, Path(scratch, "per_item_summary.jsonl"))
-        for name, document in documents.items():
-            text = json.dumps(json.loads(document), indent=2, ensure_ascii=False)
-            Path(scratch, name).write_text(text + "\n", encoding="utf-8")
-        for file in Path(scratch).iterdir():
-            file.replace(folder / file.name)
+        _write_rows(db, run_id, Path(scratch))
+        for name, text in texts.items():
+            Path(scratch, name).write_bytes(text)
+        for name in (*_ROWS, *texts):
+            Path(scratch, name).replace(folder / name)
     return folder
 
 
-def _write_lines(db: Connection, query: str, chunks: list[dict[str, object]], file: Path) -> None:
-    later = file.with_suffix(".more")
-    for chunk in chunks:
-        target = later if file.exists() else file
-        db.execute(f"copy ({query}) to {literal(target)} (format json)", chunk)
-        if target == later:
-            with later.open("rb") as source, file.open("ab") as whole:
-                shutil.copyfileobj(source, whole, 2**20)
-            later.unlink()
+def _is_current(folder: Path, texts: dict[str, bytes]) -> bool:
+    """Whether a complete run's files are as they were left. The manifest names every response."""
+    try:
+        written_at = (folder / MANIFEST).stat().st_mtime_ns
+        return (
+            json.loads(texts["aggregate_summary.json"])["n_missing"] == 0
+            and all((folder / name).read_bytes() == text for name, text in texts.items())
+            and all((folder / name).stat().st_mtime_ns <= written_at for name in _ROWS)
+        )
+    except FileNotFoundError:
+        return False
+
+
+def _write_rows(db: Connection, run_id: str, folder: Path) -> None:
+    query = "select n_items, repeats * count(*) from runs join conditions using (run_id)"
+    [(n_items, per_item)] = db.execute(
+        f"{query} where run_id = ? group by n_items, repeats", [run_id]
+    ).fetchall()
+    step = max(1, CHUNK_TRIALS // per_item)
+    is_large = n_items > step
+    for first in range(0, n_items, step):
+        last = first + step - 1
+        if is_large:
+            focus(db, f"run_id = {literal(run_id)} and item_index between {first} and {last}")
+        chunk = {"run_id": run_id, "first": first, "last": last}
+        for name, query in _ROWS.items():
+            _append(db, sql_file(query), chunk, folder / name)
+    if is_large:
+        focus(db)
+
+
+def _append(db: Connection, query: str, chunk: Parameters, file: Path) -> None:
+    target = file.with_suffix(".more") if file.exists() else file
+    db.execute(f"copy ({query}) to {literal(target)} (format json)", chunk)
+    if target != file:
+        with target.open("rb") as source, file.open("ab") as whole:
+            shutil.copyfileobj(source, whole, 2**20)
+        target.unlink()

@@ -63,7 +63,7 @@ def tally_text(counts: Tally) -> str:
 
 def run_states(house: Warehouse, run_ids: Collection[str] | None = None) -> list[Row]:
     """The rows of `run_status`, each with its state, its failures and what is out in batches."""
-    with house.connect(run_ids) as db:
+    with house.connect(run_ids, through="fetch") as db:
         runs = rows(db, "from run_status order by planned_at, run_id")
         causes = rows(db, _CAUSES) if any(run["n_failed"] for run in runs) else []
         n_batched = _n_batched(db)

@@ -6,10 +6,8 @@ from pathlib import Path
 import duckdb
 
 from irwh.errors import InputError, suggest
-from irwh.resources import SQL
 from irwh.store.custom import evaluator_query
 from irwh.store.transaction import Transaction
-from irwh.store.views import checker_version
 
 BUILT_IN = ("math", "exact", "boxed", "text-solution")
 MAX_FILE_BYTES = 100_000
@@ -46,9 +44,3 @@ def register_evaluator(tx: Transaction, evaluator: str) -> str:
     name = f"{path.stem}@{hashlib.sha256(text.encode()).hexdigest()[:12]}"
     tx.append_rows("evaluators", [{"evaluator": name, "query": text}])
     return name
-
-
-def rules_version() -> str:
-    """A hash of all that decides a built-in score: the SQL rules and the checker."""
-    rules = [file.read_text("utf-8") for file in sorted((SQL / "score").rglob("*.sql"))]
-    return hashlib.sha256("\n".join([*rules, checker_version()]).encode()).hexdigest()[:12]

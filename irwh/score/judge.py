@@ -1,11 +1,14 @@
 """Filling the table of verdicts for the pairs of answers that SQL leaves open."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from irwh.store.db import Connection, Row, value
-from irwh.store.views import checker_version
+from irwh.store.focus import focus
+from irwh.store.views import checker_version, rules_version
 from irwh.store.warehouse import Warehouse
 
 # Verdicts are stored a batch at a time, so an interrupted command loses little.
@@ -15,6 +18,8 @@ BATCH = 20_000
 def open_scored(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> Connection:
     """A connection on which `scores` is computed once, with every pair judged."""
     db = warehouse.connect(run_ids)
+    if run_ids is not None:
+        focus(db)
     db.execute("create temp table scores as from scores")
     if _judge(warehouse, db):
         db.execute("""
@@ -24,13 +29,36 @@ def open_scored(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> C
             from fresh_verdicts as fresh
             where scores.pair_hash = fresh.pair_hash
         """)
+    _mark_settled(warehouse, db)
     return db
 
 
-def judge_pending(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> int:
-    """Judge and store the pairs that have no verdict yet, and count them."""
-    with warehouse.connect(run_ids) as db:
-        return _judge(warehouse, db)
+def judge_pending(warehouse: Warehouse) -> list[str]:
+    """Judge what is open in the runs that may have something open, and give those runs."""
+    with warehouse.connect(through="plan") as db:
+        runs = db.execute("select run_id, evaluator from runs").fetchall()
+    unsettled = [run[0] for run in runs if not _marker(warehouse, *run).exists()]
+    if unsettled:
+        open_scored(warehouse, unsettled).close()
+    return unsettled
+
+
+def _marker(warehouse: Warehouse, run_id: str, evaluator: str) -> Path:
+    facts = f"{run_id} {evaluator} {rules_version()}"
+    return warehouse.root / "judged" / hashlib.sha256(facts.encode()).hexdigest()[:32]
+
+
+def _mark_settled(warehouse: Warehouse, db: Connection) -> None:
+    """Note the runs that can never have an open pair, so that a query need not look for one."""
+    query = """
+        select run_id, evaluator from runs
+        where origin = 'imported' or run_id not in (select run_id from scores where is_correct is null)
+    """
+    with suppress(OSError):
+        for run in db.execute(query).fetchall():
+            marker = _marker(warehouse, *run)
+            marker.parent.mkdir(exist_ok=True)
+            marker.touch()
 
 
 def _judge(warehouse: Warehouse, db: Connection) -> int:
@@ -82,6 +110,6 @@ def _store(warehouse: Warehouse, db: Connection, verdicts: list[Row]) -> None:
         [json.dumps(verdicts)],
     )
     # A read-only warehouse can still be reported on; its pairs are judged again next time.
-    with suppress(OSError), warehouse.transaction() as tx:
+    with suppress(OSError), warehouse.transaction("load") as tx:
         tx.append_rows("verdicts", verdicts)
         tx.commit()

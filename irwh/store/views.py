@@ -5,13 +5,15 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Literal, get_args
 
 from irwh.resources import PACKAGE, SQL
 from irwh.store.custom import custom_scores
 from irwh.store.db import Connection, literal, parquet_scan
 from irwh.store.schema import Table
 
-STAGES = ("load", "plan", "fetch", "score", "summarise", "report")
+Stage = Literal["load", "plan", "fetch", "score", "summarise", "report"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
 _VIEW = re.compile(r"^((?:--.*\n)*)create view (\w+) as\b", re.MULTILINE)
 _DEFINES = re.compile(r"^create (view|macro) ", re.MULTILINE)
 
@@ -24,12 +26,25 @@ def view_statement(name: str, description: str, query: str) -> str:
     )
 
 
-def table_statement(table: Table, files: Sequence[Path], has_journal: bool = False) -> str:
-    """The view that stands for a table: its parts, and the journal rows not yet in one."""
-    sources = [f"select * from {parquet_scan(files)}" if files else table.no_rows]
+def _table_query(table: Table, files: Sequence[Path], has_journal: bool, numbered: bool) -> str:
+    """A table's parts, and the journal rows not yet in one; if `numbered`, each with its `part`."""
+    place, none = (", file_index::bigint as part", ", -1 as part") if numbered else ("", "")
+    stored = f"select *{place} from {parquet_scan(files)}"
+    sources = [stored if files else f"select *{none} from ({table.no_rows})"]
     if has_journal:
-        sources.append(f"select * from journal.{table.name}")
-    return view_statement(table.name, table.description, " union all ".join(sources))
+        sources.append(f"select *{none} from journal.{table.name}")
+    return " union all ".join(sources)
+
+
+def table_statement(table: Table, files: Sequence[Path], has_journal: bool = False) -> str:
+    query = _table_query(table, files, has_journal, numbered=False)
+    return view_statement(table.name, table.description, query)
+
+
+def whole_statement(table: Table, files: Sequence[Path], has_journal: bool) -> str:
+    """The table again as `whole_NAME`, for `focus` to choose from."""
+    query = _table_query(table, files, has_journal, numbered=True)
+    return f"create view whole_{table.name} with (defer_binding) as {query};"
 
 
 @cache
@@ -41,21 +56,38 @@ def checker_version() -> str:
 
 
 @cache
-def definitions() -> str:
-    """Every view and macro in `sql/`, by stage and then by path. Other files there are queries."""
-    files = [file for stage in STAGES for file in sorted((SQL / stage).rglob("*.sql"))]
-    script = "\n".join(filter(_DEFINES.search, (file.read_text("utf-8") for file in files)))
+def rules_version() -> str:
+    """A hash of all that decides a built-in score: the SQL rules and the checker."""
+    return hashlib.sha256((_script("score") + checker_version()).encode()).hexdigest()[:12]
+
+
+@cache
+def _script(stage: str) -> str:
+    """A stage's views and macros, by path. Its other files are queries."""
+    texts = (file.read_text("utf-8") for file in sorted((SQL / stage).rglob("*.sql")))
+    return "\n".join(filter(_DEFINES.search, texts))
+
+
+def definitions(through: Stage = "report") -> str:
+    """The views and macros of the stages up to and including one."""
+    script = "\n".join(map(_script, STAGES[: STAGES.index(through) + 1]))
     comments = [
         f"comment on view {name} is {literal(' '.join(re.findall(r'^-- ?(.*)', lead, re.M)))};"
         for lead, name in _VIEW.findall(script)
     ]
-    version = f"create macro checker_version() as '{checker_version()}';"
+    versions = [
+        f"create macro {version.__name__}() as '{version()}';"
+        for version in (checker_version, rules_version)
+    ]
     deferred = _VIEW.sub(r"create view \2 with (defer_binding) as", script)
-    return "\n".join([version, deferred, *comments])
+    return "\n".join([*versions, deferred, *comments])
 
 
-def define_views(db: Connection, run_ids: Collection[str] | None = None) -> None:
-    """Add every view and macro to a connection that has the tables."""
-    db.execute(definitions())
-    description = "One row per answered trial of a run with a user's evaluator: its decision."
-    db.execute(view_statement("custom_scores", description, custom_scores(db, run_ids)))
+def define_views(
+    db: Connection, run_ids: Collection[str] | None = None, through: Stage = "report"
+) -> None:
+    """Add the views and macros to a connection that has the tables."""
+    db.execute(definitions(through))
+    if STAGES.index(through) >= STAGES.index("score"):
+        description = "One row per answered trial of a run with a user's evaluator: its decision."
+        db.execute(view_statement("custom_scores", description, custom_scores(db, run_ids)))

@@ -16,7 +16,7 @@ from irwh.store.journal import Journal, adopt_dead_journals, journal_query
 from irwh.store.schema import tables
 from irwh.store.snapshot import Part, Snapshot, lock, read_snapshot
 from irwh.store.transaction import Transaction
-from irwh.store.views import define_views, table_statement
+from irwh.store.views import Stage, define_views, table_statement, whole_statement
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -31,20 +31,23 @@ class Warehouse:
         chosen = root or os.environ.get("IRWH_WAREHOUSE") or "warehouse"
         self.root = Path(chosen).expanduser().resolve()
 
-    def connect(self, run_ids: Collection[str] | None = None) -> Connection:
+    def connect(
+        self, run_ids: Collection[str] | None = None, through: Stage = "report"
+    ) -> Connection:
         """An in-memory connection with every table and view, as they stand now.
 
         Rows still in a journal are included. With `run_ids` the views hold just those runs, and
-        read only the parts of their models and datasets.
+        read only the parts of their models and datasets. Leaving out the stages after `through`
+        makes it quicker to open.
         """
-        return self._open(run_ids)[1]
+        return self._open(run_ids, through)[1]
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
+    def transaction(self, through: Stage = "score") -> Iterator[Transaction]:
         """Draft new rows. They are dropped unless `commit` is called."""
         inside = self.root / "tmp"
         where = inside if os.access(inside, os.W_OK) else None
-        snapshot, db = self._open(None)
+        snapshot, db = self._open(None, through)
         with db, tempfile.TemporaryDirectory(prefix="irwh-", dir=where) as scratch:
             yield Transaction(self.root, snapshot, db, Path(scratch))
 
@@ -70,12 +73,12 @@ class Warehouse:
             with suppress(OSError, duckdb.OperationalError, duckdb.InvalidInputException):
                 chore(self.root)
 
-    def _open(self, run_ids: Collection[str] | None) -> tuple[Snapshot, Connection]:
+    def _open(self, run_ids: Collection[str] | None, through: Stage) -> tuple[Snapshot, Connection]:
         snapshot = read_snapshot(self.root)
         while True:
             db = open_database()
             try:
-                self._define(db, snapshot, run_ids)
+                self._define(db, snapshot, run_ids, through)
             except (FileNotFoundError, duckdb.IOException) as error:
                 db.close()
                 # A journal is deleted once it has rolled, and then a newer snapshot has its rows.
@@ -85,7 +88,9 @@ class Warehouse:
             else:
                 return snapshot, db
 
-    def _define(self, db: Connection, snapshot: Snapshot, run_ids: Collection[str] | None) -> None:
+    def _define(
+        self, db: Connection, snapshot: Snapshot, run_ids: Collection[str] | None, through: Stage
+    ) -> None:
         scope = None if run_ids is None else self._scope(db, snapshot, run_ids)
 
         def wanted(parts: list[Part], name: str) -> list[Part]:
@@ -105,8 +110,10 @@ class Warehouse:
                 db.execute(f"create table journal.{table.name} as {rows}")
             files = [self.root / part.path for part in wanted(snapshot.parts, table.name)]
             statements.append(table_statement(table, files, bool(journals)))
+            if scope is not None and table.name in ("responses", "problems"):
+                statements.append(whole_statement(table, files, bool(journals)))
         db.execute("".join(statements))
-        define_views(db, run_ids)
+        define_views(db, run_ids, through)
         if run_ids is not None:
             # A table, so that the many views that join it do not each read and rank `plans`.
             db.execute("create temp table runs as from runs where run_id in ?", [list(run_ids)])

@@ -42,7 +42,7 @@ def run(
     `InputError` with nothing sent. An incomplete run returns, with `exit_code` 3.
     """
     with opened(warehouse, tidy=not dry_run) as house:
-        with house.transaction() as tx:
+        with house.transaction("report" if dry_run else "score") as tx:
             runs = draft_runs(tx, config, settings)
             if dry_run:
                 from irwh.report.preview import preview

@@ -8,9 +8,11 @@ from irwh.store.db import value
 from irwh.store.warehouse import Warehouse
 
 
-def named_runs(house: Warehouse, names: Sequence[str] | None, config: str | None) -> list[str]:
+def named_runs(
+    house: Warehouse, names: Sequence[str] | None, config: str | None = None
+) -> list[str]:
     """The runs given by name or by their config. None given is an empty list."""
-    with house.connect() as db:
+    with house.connect(through="plan") as db:
         found = find_runs(db, names or [])
         if config is None:
             return found
@@ -34,5 +36,5 @@ def latest_runs(house: Warehouse) -> list[str]:
         from runs
         where run_id in (select unnest(arg_max(config_run_ids, planned_at)) from runs)
     """
-    with house.connect() as db:
+    with house.connect(through="plan") as db:
         return list(value(db, query) or [])

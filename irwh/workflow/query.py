@@ -2,62 +2,69 @@
 
 import re
 import sys
+from collections.abc import Sequence
 
 import duckdb
 
 from irwh.errors import InputError
 from irwh.report.formats import Format, descriptions_text, write_rows
+from irwh.score.judge import judge_pending, open_scored
 from irwh.store.db import Connection
+from irwh.store.focus import hide_other_runs
+from irwh.store.views import definitions
 from irwh.store.warehouse import Location
+from irwh.workflow.naming import named_runs
 from irwh.workflow.session import opened
 
+_LISTING = "irwh sql alone lists the tables and views."
 
-def connect(warehouse: Location = None) -> Connection:
+
+def connect(warehouse: Location = None, runs: Sequence[str] | str | None = None) -> Connection:
     """A DuckDB connection with every table and view, as the warehouse stands now.
 
-    It lives in memory: it blocks no fetch, and what you create on it is not stored.
+    It lives in memory: it blocks no fetch, and what you create on it is not stored. With `runs`
+    it holds just those, scored once, which makes queries quick in a large warehouse.
     """
-    from irwh.score.judge import judge_pending
-
     with opened(warehouse) as house:
-        judge_pending(house)
-    db = house.connect()
+        if runs:
+            db = open_scored(house, named_runs(house, [runs] if isinstance(runs, str) else runs))
+            hide_other_runs(db)
+        else:
+            judge_pending(house)
+            db = house.connect()
     # irwh's own cap would only get in the way of the user's queries.
     db.execute("reset memory_limit")
     return db
 
 
-def print_query(query: str | None, output: Format, location: Location) -> None:
+def print_query(
+    query: str | None, output: Format, runs: Sequence[str] | None, location: Location
+) -> None:
     """Print a query's rows. With no query, the tables and views."""
+    text = "from descriptions" if query is None else query
     with opened(location) as house:
-        db = house.connect()
-        try:
-            if query is None and output == "table":
-                print(descriptions_text(db))
-                return
-            query = "from descriptions" if query is None else query
-            if _needs_scores(db, query):
-                from irwh.score.judge import judge_pending
-
-                if judge_pending(house):
-                    db = house.connect()
-            if not db.extract_statements(query):
-                raise InputError("The query is empty. irwh sql alone lists the tables and views.")
-            if (result := db.sql(query)) is not None:
-                write_rows(result, output, sys.stdout)
-        except duckdb.Error as error:
-            if str(house.root / "tables") in str(error):
-                raise
-            raise InputError(f"{error}\nirwh sql alone lists the tables and views.") from None
-        finally:
-            db.close()
+        run_ids = named_runs(house, runs) if runs else None
+        with open_scored(house, run_ids) if _needs_scores(text) else house.connect(run_ids) as db:
+            if run_ids:
+                hide_other_runs(db)
+            try:
+                if not db.extract_statements(text):
+                    raise InputError(f"The query is empty. {_LISTING}")
+                if query is None and output == "table":
+                    print(descriptions_text(db))
+                elif (result := db.sql(text)) is not None:
+                    write_rows(result, output, sys.stdout)
+            except duckdb.Error as error:
+                is_ours = isinstance(error, duckdb.InterruptException)
+                if is_ours or str(house.root / "tables") in str(error):
+                    raise
+                raise InputError(f"{error}\n{_LISTING}") from None
 
 
-def _needs_scores(db: Connection, query: str) -> bool:
+def _needs_scores(query: str) -> bool:
     """Whether a query names `scores`, or a view or macro that is built on it."""
-    from irwh.store.views import definitions
-
-    made = re.split(r"(?m)^create (?:view|macro) (\w+)", definitions())
+    code = re.sub(r"(?m)^ *--.*", "", definitions())
+    made = re.split(r"(?m)^create (?:view|macro) (\w+)", code)
     bodies = dict(zip(made[1::2], made[2::2], strict=True))
     seen: set[str] = set()
     words = set(re.findall(r"\w+", query.lower()))

@@ -76,7 +76,7 @@ def show(name: str, question_id: str, location: Location) -> str:
     from irwh.report.item import item_text
 
     with opened(location) as house:
-        with house.connect() as db:
+        with house.connect(through="plan") as db:
             run_id = find_run(db, name)
         with open_scored(house, [run_id]) as db:
             return item_text(db, run_id, question_id, _width())
@@ -86,7 +86,7 @@ def compare(first: str, second: str, location: Location) -> str:
     from irwh.report.compare import comparison
 
     with opened(location) as house:
-        with house.connect() as db:
+        with house.connect(through="plan") as db:
             run_ids = [find_run(db, first), find_run(db, second)]
         if run_ids[0] == run_ids[1]:
             raise InputError(f"Both names mean {run_ids[0]}. irwh status lists the runs' ids.")

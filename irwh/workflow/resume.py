@@ -28,7 +28,7 @@ def runs_to_fetch(house: Warehouse, names: Sequence[str] | None, config: str | N
         if not unfinished:
             print("Nothing is pending.")
         run_ids = [run["run_id"] for run in unfinished]
-    with house.connect() as db:
+    with house.connect(through="plan") as db:
         return [stored_run(db, run_id) for run_id in run_ids]
 
 

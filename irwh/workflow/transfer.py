@@ -8,6 +8,7 @@ from pathlib import Path
 from irwh.errors import InputError, IrwhError
 from irwh.exchange.export import check_destination, write_export
 from irwh.score.judge import open_scored
+from irwh.store.focus import hide_other_runs
 from irwh.store.snapshot import read_snapshot
 from irwh.store.warehouse import Location, Warehouse
 from irwh.text import plain
@@ -26,7 +27,9 @@ def export(
         check_destination(folder, house.root)
         run_ids = named_runs(house, names, config) or None
         with open_scored(house, run_ids) as db:
-            counts = write_export(db, folder, run_ids is None, with_views)
+            if run_ids:
+                hide_other_runs(db)
+            counts = write_export(db, folder, with_views)
     return (
         f"Wrote {len(counts)} Parquet files to {folder}: {counts['trials']:,} trials and "
         f"{counts['responses']:,} responses."

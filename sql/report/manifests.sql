@@ -77,7 +77,7 @@ select
             'n_items': runs.n_items,
             'left_out': runs.selection
         },
-        'scoring', {'evaluator': runs.evaluator, 'rules_version': checker_version()},
+        'scoring', {'evaluator': runs.evaluator, 'rules_version': rules_version()},
         'seeds', {'seed': runs.seed, 'sampling_seeds': seeds.sampling_seeds},
         'model_key', runs.model_key,
         'models', coalesce(models.models, []),

@@ -6,7 +6,7 @@ create view golds as
 with used as (
     select dataset_checksum, row_index, question, answer, gold_value(answer) as gold
     from problems
-    semi join (from trials semi join runs using (run_id)) using (dataset_checksum, row_index)
+    semi join trials using (dataset_checksum, row_index)
 ),
 
 forms as (
@@ -38,7 +38,7 @@ create view answers as
 with visible as (
     select *, visible_text(response_text) as text
     from responses
-    semi join (select distinct prompt_hash from trials semi join runs using (run_id)) using (prompt_hash)
+    semi join (select distinct prompt_hash from trials) using (prompt_hash)
 ),
 
 statements as (
@@ -88,7 +88,8 @@ joined as (
         token_threshold(max_tokens, max_token_warning_ratio) as warning_threshold,
         coalesce(finish_reason in ('length', 'max_tokens'), completion_tokens >= max_tokens, false) as is_cut_off
     from trials
-    inner join (select run_id, evaluator, max_tokens, max_token_warning_ratio from runs) using (run_id)
+    -- Every trial has a run. After an inner join DuckDB expects no rows, and hashes the large side.
+    left join (select run_id, evaluator, max_tokens, max_token_warning_ratio from runs) using (run_id)
     left join golds using (dataset_checksum, row_index)
     left join answers using (prompt_hash, model_key, repeat_idx)
     left join given_up using (prompt_hash, model_key, repeat_idx)

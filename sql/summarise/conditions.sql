@@ -22,7 +22,12 @@ group by all;
 -- One row per run and condition. `n` counts its answered trials and `n_missing` the others. It has
 -- no accuracy while an answer is unjudged, and no `total_cost` unless every answer has a cost.
 create view condition_summary as
-with by_trial as (
+-- Not from `item_scores` as well, or every response would be read twice.
+with scored as materialized (
+    from scores
+),
+
+by_trial as (
     select
         run_id,
         k,
@@ -37,12 +42,12 @@ with by_trial as (
         avg(completion_tokens) as mean_completion_tokens,
         avg(reasoning_tokens) as mean_reasoning_tokens,
         avg(visible_output_tokens) as mean_visible_output_tokens,
-        avg(scores.total_tokens) as mean_total_tokens,
+        avg(scored.total_tokens) as mean_total_tokens,
         sum(prompt_tokens)::bigint as total_prompt_tokens,
         sum(completion_tokens)::bigint as total_completion_tokens,
         sum(reasoning_tokens)::bigint as total_reasoning_tokens,
         sum(visible_output_tokens)::bigint as total_visible_output_tokens,
-        sum(scores.total_tokens)::bigint as total_tokens,
+        sum(scored.total_tokens)::bigint as total_tokens,
         count(*) filter (where hit_max_tokens) as max_token_hits,
         count(*) filter (where near_max_tokens) as near_max_token_hits,
         count(*) filter (where reasoning_near_limit) as reasoning_limit_hits,
@@ -51,8 +56,20 @@ with by_trial as (
         n - count(cost) as n_unpriced,
         if(n_unpriced = 0, known_cost, null) as total_cost,
         min(cost_currency) as cost_currency
-    from scores
+    from scored
     group by run_id, k
+),
+
+item_scores as (
+    select
+        run_id,
+        k,
+        count(is_correct) as n_scored,
+        count(*) filter (where outcome = 'unjudged') as n_unjudged,
+        avg(is_correct::int) as accuracy,
+        avg(is_exact_match::int) as exact_accuracy
+    from scored
+    group by run_id, k, item_index
 ),
 
 by_item as (

@@ -2,9 +2,13 @@
 -- longest fully scored prefix, as short answers come back first. Other runs leave out a condition
 -- with an unjudged answer, as only the hard answers wait.
 create view usable_scores as
-with gaps as (
-    select run_id, k, min(item_index) as gap, sum(n_unjudged) > 0 as is_waiting
+with items as materialized (
     from item_scores
+),
+
+gaps as (
+    select run_id, k, min(item_index) as gap, sum(n_unjudged) > 0 as is_waiting
+    from items
     where n_scored < n_trials
     group by all
 ),
@@ -22,8 +26,8 @@ ends as (
     left join gaps using (run_id, k)
 )
 
-select item_scores.*
-from item_scores
+select items.*
+from items
 inner join ends using (run_id, k)
 where n_scored > 0 and (item_index < end_index) is not false;
 

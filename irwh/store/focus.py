@@ -1,0 +1,58 @@
+"""Narrowing a connection that is for some runs from whole parts to the rows that they use."""
+
+from irwh.store.db import Connection, value
+from irwh.store.schema import tables
+from irwh.store.views import view_statement
+
+# Fewer stored rows than this are quicker to read than to narrow.
+FEW_ROWS = 20_000
+_OF_TRIALS = "semi join trials using (prompt_hash, model_key, repeat_idx)"
+_OF_RUNS = {
+    "plans": "semi join temp.main.runs using (run_id)",
+    "loads": "semi join runs using (dataset_checksum)",
+    "prompts": "semi join trials using (prompt_hash)",
+    "responses": _OF_TRIALS,
+    "alternate_responses": _OF_TRIALS,
+    "failures": _OF_TRIALS,
+    "reservations": _OF_TRIALS,
+    "fetches": "semi join runs using (model_key)",
+}
+
+
+def focus(db: Connection, trials: str = "true") -> None:
+    """Spare the views the long texts that the trials meeting this condition do not need.
+
+    A join would not: it still decompresses every response, and hashes every problem's text.
+    """
+    wanted = f"(from trials where {trials})"
+    n_trials, n_responses, n_problems = db.execute(
+        f"""select (select count(*) from {wanted}), (select count(*) from whole_responses),
+        (select count(*) from whole_problems)"""
+    ).fetchall()[0]
+    responses, problems = "whole_responses", "whole_problems"
+    if n_responses > n_trials + FEW_ROWS:
+        query = f"select list(distinct part) from whole_responses semi join {wanted} using (prompt_hash)"
+        responses += f" where part in ({', '.join(map(str, value(db, query) or [-1]))})"
+    if n_problems > n_trials // 2 + FEW_ROWS // 4:
+        db.execute(f"""
+            create or replace temp table used_problems as
+            from whole_problems
+            semi join (
+                select distinct dataset_checksum, unnest([row_index, skill_row_index]) as row_index
+                from {wanted}
+            ) using (dataset_checksum, row_index)
+        """)
+        problems = "used_problems"
+    db.execute(
+        f"create or replace temp view responses as select * exclude (part) from {responses};"
+        f"create or replace temp view problems as select * exclude (part) from {problems}"
+    )
+
+
+def hide_other_runs(db: Connection) -> None:
+    """Leave in each table just the rows of the connection's runs, with their datasets whole_"""
+    db.execute("drop view if exists temp.main.problems; drop view if exists temp.main.responses")
+    for name, own in _OF_RUNS.items():
+        db.execute(f"alter view {name} rename to stored_{name}")
+        db.execute(f"comment on view stored_{name} is null")
+        db.execute(view_statement(name, tables()[name].description, f"from stored_{name} {own}"))
