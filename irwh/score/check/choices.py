@@ -6,7 +6,15 @@ from string import ascii_uppercase
 _LABEL = re.compile(
     r"(?:\\text\{ ?)?(?:\(([A-Ja-j])\)|(?<![\w(\\])([A-J])[).:]|(?<=\{)([A-J])(?=\}))"
 )
-_LEAD = r"(?i:(?:.*\b(?:is|be):? )?(?:the )?(?:correct )?(?:(?:option|choice|answer|letter):? )?)"
+# Layout, and an instruction after the last option.
+_NOT_OPTION = (
+    r"\\end\{(?!.?matrix).*|\\item|\\hspace\{.*?\}"
+    r"|(?<=\w) (?:Enter|Choose|Select|Answer|Give|Please|Pick|Respond)\b.*"
+)
+_LEAD = (
+    r"(?i:(?:.*\b(?:is|be|choose|pick|select):? |(?:so|thus|hence|therefore),? )?"
+    r"(?:the )?(?:correct )?(?:(?:option|choice|answer|letter):? )?)"
+)
 
 
 def options(question: str) -> dict[str, str]:
@@ -23,7 +31,7 @@ def options(question: str) -> dict[str, str]:
     found = {}
     for letter, label, following in zip(ascii_uppercase, best, [*best[1:], None], strict=False):
         text = question[label.end() : following.start() if following else None]
-        text = re.sub(r"\\end\{(?!.?matrix).*|\\item|\\hspace\{.*?\}", "", text)
+        text = re.sub(_NOT_OPTION, "", text)
         if label[0].startswith("\\text") and not text.lstrip(" .:").startswith("}"):
             text = "\\text{" + text
         found[letter] = re.sub(r"^[ }&.:]+|[ &\\.,;]+$", "", text)
@@ -48,7 +56,7 @@ def letter_of(text: str, is_choice: bool) -> tuple[str, str] | None:
 
 def letters_in(text: str) -> set[str]:
     """The letters of an answer that is only letters, such as "A, C" or "(A) and (C)"."""
-    rest = re.sub(r"\band\b|[(), ]", "", text)
+    rest = re.sub(r"\band\b|[][(), \"'&]|\\?[{}]", "", text)
     return set(rest) if re.fullmatch("[A-J]{2,}", rest) else set()
 
 

@@ -1,20 +1,22 @@
 """The checker's rules. The first that applies decides, and is named in the verdict."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 
 from irwh.score.check.choices import letter_of, letters_in, names_another, options
+from irwh.score.check.lists import joined_bounds, same_list
 from irwh.score.check.prose import Item, forms, has_value, items, plain, words
-from irwh.score.check.structure import in_order, name_of, pair_off, same, same_region
-from irwh.score.check.syntax import Node, UnreadableError, respell
-from irwh.score.check.values import evaluate, is_less, variables
+from irwh.score.check.sentences import asserted, worked_result
+from irwh.score.check.syntax import UnreadableError, respell
 from irwh.score.check.words import DOUBT, NEGATION, concept, with_units_as_words
 
 _GROUPED = re.compile(r"(?<![\d.,(\[])[1-9]\d{0,2}(?:\d*(?=,0))?(?:,\d{3})+(?!,?\d)")
 _BOUND = re.compile("at least|at most|up to", re.IGNORECASE)
 _FILLER = {"the", "a", "an", "it", "is", "are", "there", "such", "does", "do", "indeed", "and"}
+# Words that the question implies: "isosceles" says as much as "isosceles triangle".
+_IMPLIED = {"triangle", "player", "wins", "quadrant"}
+_VERB = re.compile(r" (?:will|can|should|had|won|[a-z]+s|[a-z]+ed)\b")
 _ANY_POLARITY = re.compile(r"\b(?:yes|true|false)\b|\bno(?=$|[,.;)]| or\b)", re.IGNORECASE)
 
 
@@ -29,21 +31,40 @@ def check(gold: str, predicted: str, question: str) -> tuple[bool, str]:
 
 
 def _value(gold: str, predicted: str) -> tuple[bool, str]:
+    if "mod" not in gold:
+        predicted = re.sub(r"^(\d+) ?\\pmod\{\d+\}$", r"\1", predicted)
     if _same_text(plain(gold), plain(predicted)):
         return True, "text"
     ours, theirs = concept(plain(gold)), concept(plain(predicted))
     if ours and theirs:
         return ours == theirs, "concept"
+    # "No" denies that a thing exists, and "0 roots" counts none, where a bare 0 may be a root.
+    if (ours == "nothing" and predicted.lower() == "no") or (
+        theirs == "nothing"
+        and re.match(r"(?:At most )?0 (?:[a-z-]+ )?[a-z]{3,}s\b|0 \(.*\bno", gold)
+    ):
+        return True, "concept"
     # ABC and BCA are labels, not products.
     if all(re.fullmatch("[A-Z]+|[A-Za-z]{3,}", plain(text)) for text in (gold, predicted)):
         return False, "text"
     if _BOUND.match(plain(predicted)) and not _BOUND.match(plain(gold)):
         return False, "text"
     golds = [reading for form in forms(gold) for reading in _readings(form)]
+    if len(golds[0] if golds else ()) == 1 and (number := worked_result(predicted)):
+        return _matches(golds, _readings(number)), "sentence"
     answers = _readings(", ".join(forms(predicted)))
-    if not golds or not answers:
-        return False, "text"
-    return any(_same_list(*pair) for pair in product(golds, answers)), "equivalence"
+    # At the end of a sentence, "!" may be no factorial.
+    if predicted.endswith("!") and words(plain(predicted)):
+        answers += _readings(predicted.rstrip("!"))
+    if _matches(golds, answers):
+        return True, "equivalence"
+    if golds and (number := asserted(predicted)):
+        return _matches(golds, _readings(number)), "sentence"
+    return False, "equivalence" if golds and answers else "text"
+
+
+def _matches(golds: list[list[Item]], answers: list[list[Item]]) -> bool:
+    return any(same_list(*pair) for pair in product(golds, answers))
 
 
 def _readings(text: str) -> list[list[Item]]:
@@ -54,31 +75,46 @@ def _readings(text: str) -> list[list[Item]]:
     for spelling in dict.fromkeys([*spellings, with_units_as_words(joined)]):
         with suppress(UnreadableError):
             found = items(spelling)
-            readings.append(found if re.search(r"\bor\b", text) else _joined_bounds(found))
+            readings.append(found if re.search(r"\bor\b", text) else joined_bounds(found))
     return list(filter(None, readings))
 
 
 def _content(text: str) -> list[str]:
-    return [word for word in re.findall(r"\w+|[^\w\s,.;!]", text.lower()) if word not in _FILLER]
+    said = [word for word in re.findall(r"\w+|[^\w\s,.;!]", text.lower()) if word not in _FILLER]
+    return [word for word in said if word not in _IMPLIED] or said
 
 
 def _same_text(gold: str, predicted: str) -> bool:
     """The same symbols or, for an answer in words, the same words or a sentence ending in them."""
     ours, theirs = (re.sub(r"(?<!\d) | (?!\d)|_|\{(\w)\}", r"\1", t) for t in (gold, predicted))
-    if ours == theirs and not re.search(r"\d_", gold + " " + predicted):
+    is_same = ours == theirs or theirs == re.sub(r"^\\?[A-Za-z]+(?:\([a-z]\))?=", "", ours)
+    if is_same and not re.search(r"\d_", gold + " " + predicted):
         return True
-    if not words(gold) or has_value(gold) or DOUBT.search(predicted) or " or " in predicted:
+    if not words(gold) or DOUBT.search(predicted) or " or " in predicted:
         return False
+    if has_value(gold):
+        return predicted.isalpha() and gold.count(" is ") == 1 and _says(gold, predicted)
     predicted = re.sub(r" \(.*\)$|,? (?:because|since) .*", "", predicted)
+    predicted = re.sub(r"^(?:Yes|No|So|Thus|Therefore|Hence), ", "", predicted)
     if _content(gold) == _content(predicted):
         return bool(_content(gold))
-    for short, long in ((gold, predicted), (predicted, gold)):
-        subject, *rest = re.split(r" (?:is|are|was|be) ", long, maxsplit=1)
-        if rest and not NEGATION.search(long) and _content(short):
-            is_named = short[0].isupper() and _content(short) == _content(subject)
-            if is_named or _content(short) == _content(rest[0]):
-                return True
-    return False
+    if predicted.lower().startswith("it "):
+        gold = re.sub(r"^The \w+ ", "It ", gold)
+        if _content(gold) == _content(predicted):
+            return True
+    return _says(gold, predicted) or _says(predicted, gold)
+
+
+def _says(sentence: str, short: str) -> bool:
+    """Whether a sentence ends in the short answer, or is about that one name."""
+    if NEGATION.search(sentence) or not _content(short):
+        return False
+    if re.fullmatch(r"(?:Player )?[A-Z][a-z]*", short) and sentence.startswith(f"{short} "):
+        rest = sentence.removeprefix(short)
+        if _VERB.match(rest):
+            return not re.search(r"\b(?:[A-Z][a-z]|los[et]|wrong|incorrect|and\b)", rest)
+    verbs = re.finditer(r"\b(?:is|are|was|be|(?:be|falls?) on|faces|facing) ", sentence)
+    return any(_content(short) == _content(sentence[verb.end() :]) for verb in verbs)
 
 
 def _choice(gold: str, predicted: str, offered: dict[str, str]) -> bool | None:
@@ -89,6 +125,8 @@ def _choice(gold: str, predicted: str, offered: dict[str, str]) -> bool | None:
     if theirs and (ours or theirs[0] in offered):
         letter, said = theirs
         meant = _options_meant(said, offered) if said else []
+        if re.match(r"is (?:not|wrong|incorrect|false)", said):
+            return False
         if letter not in meant and (meant or names_another(letter, said)):
             return False
         if ours:
@@ -114,6 +152,8 @@ def _polarity(text: str) -> bool | None:
     said = {word.lower() in ("yes", "true") for word in _ANY_POLARITY.findall(text)}
     if DOUBT.search(text):
         return None
+    if judged := re.fullmatch(r"(?i)(?:(?:the \w+|it|this) is )?(in|not )?correct", text):
+        return not judged[1]
     if opening := re.match(r"(?i)(yes|true|false)\b|no(?:$|[-,.;:!]| \(| such| it| there)", text):
         rest = text[opening.end() :]
         if re.search(r"(?i)(?:^|\bor|\band|[,;/]) ?(?:yes|no|true|false)(?:$|[,.;)]| if)", rest):
@@ -143,69 +183,9 @@ def _echoed_polarity(text: str, question: str) -> bool | None:
 
 
 def _yes_no(gold: str, predicted: str, question: str) -> bool | None:
-    if (ours := _polarity(gold)) is None:
+    if (ours := _polarity(gold)) is None or (concept(gold) and concept(predicted)):
         return None
     theirs = _polarity(predicted)
     if has_value(gold) and has_value(predicted) and theirs in (ours, None):
         return _value(*(re.sub(r"(?i)^(?:yes|no)\W+", "", text) for text in (gold, predicted)))[0]
     return ours == (_echoed_polarity(predicted, question) if theirs is None else theirs)
-
-
-def _same_item(gold: Item, answer: Item) -> bool:
-    return len({gold.unit, answer.unit} - {None}) < 2 and same(gold.tree, answer.tree)
-
-
-def _case(item: Item) -> set[str]:
-    return set(re.findall(r"odd|even|\d+|[<>≤≥]", item.condition))
-
-
-def _same_list(golds: Sequence[Item], answers: Sequence[Item]) -> bool:
-    ours, theirs = [item.tree for item in golds], [item.tree for item in answers]
-    if len(golds) == 1 and all(_same_item(golds[0], answer) for answer in answers):
-        return len({name_of(tree) for tree in theirs} - {None}) < 2
-    names = [{name_of(tree) for tree in trees} for trees in (ours, theirs)]
-
-    def is_match(gold: Item, answer: Item) -> bool:
-        is_swapped = names[0] == names[1] and name_of(gold.tree) != name_of(answer.tree)
-        is_other_case = _case(gold) and _case(answer) and _case(gold) != _case(answer)
-        return not is_swapped and not is_other_case and _same_item(gold, answer)
-
-    if len(golds) > 1 and pair_off(golds, answers, is_match):
-        return True
-    if any(
-        tree.kind == "∪" or (tree.kind == "relation" and not name_of(tree))
-        for tree in ours + theirs
-    ):
-        return same_region(ours, theirs)
-    if len(ours) == 1 < len(theirs):
-        return in_order(_members(ours[0]), _by_name(theirs))
-    return len(theirs) == 1 < len(ours) and in_order(_by_name(ours), _members(theirs[0]))
-
-
-def _members(tree: Node) -> Sequence[Node]:
-    """The entries of a tuple, named or not. "1, 2" is never the interval [1, 2)."""
-    tree = tree.args[-1] if name_of(tree) else tree
-    return tree.args if tree.kind == "tuple" and (tree.text == "()" or tree.args[2:]) else ()
-
-
-def _by_name(trees: list[Node]) -> list[Node]:
-    """ "y = 2, x = 1" is the pair (1, 2), and "x = 1, x = 2" is no pair."""
-    names = [name.text for tree in trees if (name := name_of(tree))]
-    if len(set(names)) < len(names):
-        return trees[:1]
-    if len(names) == len(trees) and (set(names) <= set("xyz") or set(names) <= set("abcd")):
-        return sorted(trees, key=lambda tree: tree.args[0].text)
-    return trees
-
-
-def _joined_bounds(found: list[Item]) -> list[Item]:
-    """ "x > 1 and x < 3" as one chain."""
-    trees = [item.tree for item in found]
-    if len(trees) == 2 and all(tree.kind == "relation" for tree in trees):
-        high, low = sorted(trees, key=lambda tree: tree.text in ">≥")
-        if low.text in (">", "≥") and high.text in ("<", "≤") and low.args[0] == high.args[0]:
-            bounds = [evaluate(tree.args[1]) for tree in (low, high) if not variables(tree.args[1])]
-            if len(bounds) == 2 and None not in bounds and is_less(*bounds):
-                operators = ("<" if low.text == ">" else "≤") + high.text
-                return [Item(Node("relation", (low.args[1], *high.args), operators))]
-    return found

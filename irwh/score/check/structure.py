@@ -1,8 +1,9 @@
 """Whether two trees say the same: values, tuples, sets, equations and regions of the line."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import NamedTuple, TypeVar
 
 from irwh.score.check.syntax import Node, UnreadableError
@@ -21,6 +22,7 @@ from irwh.score.check.values import (
 T = TypeVar("T")
 TOP = Node("∞")
 BOTTOM = Node("-", (TOP,))
+_Y = Node("symbol", text="y")
 _FLIPPED = str.maketrans("<>≤≥", "><≥≤")
 
 
@@ -49,7 +51,7 @@ def name_of(tree: Node) -> Node | None:
     is_name = name.kind == "symbol" or (
         name.kind in ("call", "tuple")
         and name.text not in ("abs", "sin", "cos", "tan", "ln", "log")
-        and all(arg.kind in ("symbol", "number") for arg in name.args)
+        and all(arg.kind in ("symbol", "number") or arg.text in ("f", "g") for arg in name.args)
     )
     return name if is_name else None
 
@@ -64,7 +66,10 @@ def same(gold: Node, answer: Node) -> bool:
 def _same(gold: Node, answer: Node) -> bool:
     if is_equation(gold) or is_equation(answer):
         return _same_statement(gold, answer)
+    gold, answer = _scaled(gold), _scaled(answer)
     kinds = {gold.kind, answer.kind}
+    if {gold.text, answer.text} == {"%", "°"}:
+        return False
     if kinds == {"relation"} and _same_relation(gold, answer):
         return True
     if kinds & {"relation", "∪", "∖", "ℝ"}:
@@ -82,13 +87,22 @@ def _same(gold: Node, answer: Node) -> bool:
     if "base" in kinds:
         digits = [tree.args[0] if tree.kind == "base" else tree for tree in (gold, answer)]
         return len(kinds) == 2 and digits[0] == digits[1]
-    gold, answer = _with_one_constant(gold, answer)
+    if any(same_value(gold, renamed, False) for renamed in _with_other_constants(gold, answer)):
+        return True
     return any(
         same_value(gold, answer, is_literal)
         or rounds_to(answer, gold, True, is_literal)
         or rounds_to(gold, answer, False, is_literal)
         for is_literal in (False, True)
     )
+
+
+def _scaled(tree: Node) -> Node:
+    """A number times a vector or matrix, multiplied out."""
+    if tree.kind != "*" or tree.args[1].kind != "tuple":
+        return tree
+    factor, vector = tree.args
+    return vector._replace(args=tuple(Node("*", (factor, entry)) for entry in vector.args))
 
 
 def in_order(golds: Sequence[Node], answers: Sequence[Node]) -> bool:
@@ -101,15 +115,21 @@ def _renamed(tree: Node, names: dict[str, str]) -> Node:
     return tree._replace(args=tuple(_renamed(arg, names) for arg in tree.args))
 
 
-def _with_one_constant(gold: Node, answer: Node) -> tuple[Node, Node]:
+def _with_other_constants(gold: Node, answer: Node) -> Iterator[Node]:
     """The letter of an arbitrary constant, as in x + C or 2k pi, is the writer's choice."""
     ours, theirs = variables(gold) - variables(answer), variables(answer) - variables(gold)
     if len(ours) == len(theirs) == 1:
         letters = ours | theirs
         is_period = letters <= set("kn") and Node("symbol", text="pi") in walk(gold)
         if is_period or (letters <= set("cCK") and variables(gold) & set("xt")):
-            return gold, _renamed(answer, {theirs.pop(): ours.pop()})
-    return gold, answer
+            yield _renamed(answer, {theirs.pop(): ours.pop()})
+    numbered, others = (
+        [name for name in sorted(variables(tree)) if re.fullmatch("[cC]_[1-4]", name)]
+        for tree in (gold, answer)
+    )
+    if 1 < len(numbered) == len(others) < 5 and variables(gold) & set("xt"):
+        for order in permutations(numbered):
+            yield _renamed(answer, dict(zip(others, order, strict=True)))
 
 
 def _same_statement(gold: Node, answer: Node) -> bool:
@@ -118,7 +138,7 @@ def _same_statement(gold: Node, answer: Node) -> bool:
     if not is_equation(answer):
         if ours or not variables(gold.args[0]) or "≈" in gold.text:
             return any(same(side, answer) for side in gold.args[1 if ours else 0 :])
-        return gold.args[1].text == "0" and same(gold.args[0], answer)
+        return (gold.args[1].text == "0" and same(gold.args[0], answer)) or _solves(gold, answer)
     if not is_equation(gold):
         if gold.kind == "relation":
             return False
@@ -142,7 +162,20 @@ def _same_statement(gold: Node, answer: Node) -> bool:
             return in_order(gold.args[-1].args, [values.get(name, name) for name in ours.args])
         if not is_other_variable and same(gold.args[-1], _renamed(answer, names)):
             return True
-    return _same_relation(gold, answer)
+    return _same_relation(gold, answer) or (theirs == _Y and _solves(gold, answer.args[-1]))
+
+
+def _solves(equation: Node, curve: Node) -> bool:
+    """Whether y = curve is the one solution of an equation linear in y, as 6/x is of xy = 6."""
+
+    def with_y(tree: Node) -> Node:
+        if tree.kind in ("^", "call") and _Y in walk(tree):
+            raise UnreadableError
+        return curve if tree == _Y else tree._replace(args=tuple(map(with_y, tree.args)))
+
+    if list(walk(equation)).count(_Y) != 1 or variables(curve) != {"x"}:
+        return False
+    return same_value(with_y(equation.args[0]), with_y(equation.args[-1]), False)
 
 
 def _same_relation(gold: Node, answer: Node) -> bool:
@@ -185,6 +218,9 @@ class Span(NamedTuple):
     brackets: str
 
 
+_LINE = Span(BOTTOM, TOP, "()")
+
+
 def same_region(golds: Sequence[Node], answers: Sequence[Node]) -> bool:
     """Whether two unions of intervals, inequalities and points cover the same numbers."""
     names: set[Node] = set()
@@ -199,13 +235,17 @@ def same_region(golds: Sequence[Node], answers: Sequence[Node]) -> bool:
     )
 
 
-def _all_but(points: Sequence[Node]) -> list[Span]:
-    if any(variables(point) or evaluate(point) is None for point in points):
-        raise UnreadableError
-    ordered = sorted(
-        points, key=lambda point: sum(is_less(evaluate(p), evaluate(point)) for p in points)
+def _without(span: Span, point: Node) -> list[Span]:
+    """What is left of an interval when a point is taken out."""
+    low, middle, high = (
+        None if variables(tree) else evaluate(tree) for tree in (span.low, point, span.high)
     )
-    return [Span(low, high, "()") for low, high in pairwise([BOTTOM, *ordered, TOP])]
+    if None in (low, middle, high) or is_close(low, middle) or is_close(middle, high):
+        raise UnreadableError
+    if not (is_less(low, middle) and is_less(middle, high)):
+        return [span]
+    opener, closer = span.brackets[0], span.brackets[1]
+    return [Span(span.low, point, opener + ")"), Span(point, span.high, "(" + closer)]
 
 
 def spans(tree: Node, names: set[Node]) -> list[Span]:
@@ -213,9 +253,14 @@ def spans(tree: Node, names: set[Node]) -> list[Span]:
     if tree.kind == "∪":
         return spans(tree.args[0], names) + spans(tree.args[1], names)
     if tree.kind == "ℝ":
-        return _all_but([])
-    if tree.kind == "∖" and tree.args[0].kind == "ℝ" and tree.args[1].kind == "set":
-        return _all_but(tree.args[1].args)
+        return [_LINE]
+    if tree.kind == "∖" and tree.args[1].kind == "set":
+        pieces = spans(tree.args[0], names)
+        for point in tree.args[1].args:
+            pieces = [part for piece in pieces for part in _without(piece, point)]
+        return pieces
+    if tree.kind == "set" and len(tree.args) == 1 and tree.args[0].kind == "relation":
+        return spans(tree.args[0], names)
     if tree.kind == "set":
         return [Span(point, point, "[]") for point in tree.args]
     if tree.kind == "tuple" and len(tree.args) == len(tree.text) == 2:
@@ -223,13 +268,19 @@ def spans(tree: Node, names: set[Node]) -> list[Span]:
     if tree.kind != "relation":
         raise UnreadableError
     sides, operators = tree.args, tree.text
-    if len(sides) == 2 and (sides[0].kind != "symbol" or not variables(sides[0])):
+    is_bounded = variables(sides[0]) and (sides[0].kind == "symbol" or sides[0].text == "abs")
+    if len(sides) == 2 and not is_bounded:
         sides, operators = sides[::-1], operators.translate(_FLIPPED)
     if len(sides) == 3 and operators[0] in ">≥":
         sides, operators = sides[::-1], operators[::-1].translate(_FLIPPED)
     name, bound = sides[len(sides) // 3], sides[-1]
     if name.text == "abs" and name.args[0].text in ("x", "a", "t") and operators in ("<", "≤"):
         name, operators, sides = name.args[0], operators * 2, (Node("-", (bound,)),)
+    elif name.text == "abs" and name.args[0].text in ("x", "a", "t") and operators in (">", "≥"):
+        below = Node("relation", (name.args[0], Node("-", (bound,))), operators.translate(_FLIPPED))
+        return spans(below, names) + spans(
+            Node("relation", (name.args[0], bound), operators), names
+        )
     if name.kind != "symbol":
         raise UnreadableError
     names.add(name)
@@ -237,7 +288,7 @@ def spans(tree: Node, names: set[Node]) -> list[Span]:
         case "∈":
             return spans(bound, names)
         case "≠":
-            return _all_but([bound])
+            return _without(_LINE, bound)
         case "=":
             return [Span(bound, bound, "[]")]
         case "<" | "≤":

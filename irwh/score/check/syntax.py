@@ -38,7 +38,7 @@ _SPELLINGS = [
         r"\\infty|\b(?i:infinity|inf|oo)\b": "∞",
         r"\\in(?![a-z])": "∈",
         r"\\(?:big)?cup|(?<=[])]) ?U ?(?=[(\[])": "∪",
-        r"\\setminus|\\backslash": "∖",
+        r"\\setminus|\\backslash|(?<=[])}ℝ])-(?=\\\{)": "∖",
         r"\\mathbb ?\{? ?R ?\}?": "ℝ",
         r"\\emptyset|\\varnothing|\\\{ ?\\\}|^\{\}$": "∅",
         r"\\mid|\\[lr]?vert": "|",
@@ -57,17 +57,45 @@ _SPELLINGS = [
         "√": r"\\sqrt ",
         "∛": r"\\cbrt ",
         "℃": "°C",
+        r"\^?\\textcirc|\\textdegree|(?<=\d)(?:\^o?$|º|˚)": "°",
+        r"<sup>([^<>]*)</sup>": r"^{\1}",
+        r"<sub>([^<>]*)</sub>": r"_{\1}",
+        r"\\forall ?": "∀",
+        r"(?:\\text\{|\\|\b)(arc)?tg\b(?:(?<=\{tg)\}|(?<=\{arctg)\})?": r"\\\1tan",
+        r"^([fg]) ?: ?([a-z]) ?(?:\\mapsto|↦)": r"\1(\2)=",
+        r"(?<=\d) \{([ck]?m)\}": r" \1",
+        r"\\[lc]?dots[bc]?|\.\.\.|⋯": "…",
+        r"\(?(?:\\[pb]?mod|\\text\{mod\}|\bmod(?:ulo)?\b) ?\{?(\d+)\}?\)?$": r"\\pmod{\1}",
+        r"^\]([^][]*,[^][]*)\[$": r"(\1)",
+        r"(?<=[])])\^\{?(?:T|\\top|\\text\{T\})\}?$": "",
+        r"(\.\d*?)(\d+?)\2+, …$": r"\1\\overline{\2}",
+        r"\\frac\{dy\}\{dx\}|\bdy/dx": "y'",
+        r"\.(?=[])]$)": "",
+        r"(\^\d)(_\w)": r"\2\1",
+        r"\bC_\{?(\d+|\d*n)\}?\^\{?(\d+|[nk])\}?(?<!_[12]\^2)": r"\\binom{\1}{\2}",
         r"\{([^{}]+)\\choose([^{}]+)\}": r"\\binom{\1}{\2}",
         r"\{([^{}]+)\\over(?![a-z])([^{}]+)\}": r"\\frac{\1}{\2}",
         r"(?<![\d,.])(\d{1,3}) (\d{3})(?: (\d{3}))?(?: (\d{3}))?(?![\d/])": r"\1\2\3\4",
     }.items()
 ]
+_ELIDED = re.compile(
+    r"(?<![\w.^/+*-])(-?\d{1,9}), ?(-?\d{1,9}), ?"
+    r"(?:\.\.\.|…|\\[lc]?dots) ?, ?(-?\d{1,9})(?![\w.^/])"
+)
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ₀₁₂₃₄₅₆₇₈₉ₙ", "0123456789+-n0123456789n")
 
 
 def _greek(found: re.Match[str]) -> str:
     name = unicodedata.name(found[0], "").split(" ")[-1].lower().replace("lamda", "lambda")
     return f"\\{name.title() if found[0].isupper() else name} "
+
+
+def _counted_out(found: re.Match[str]) -> str:
+    """The list "1, 3, ..., 9" in full."""
+    first, second, last = map(int, found.groups())
+    terms = range(first, last + 1, max(second - first, 1))
+    is_run = first < second < last and last in terms and len(terms) <= 200
+    return ", ".join(map(str, terms)) if is_run else found[0]
 
 
 def respell(text: str) -> str:
@@ -81,6 +109,8 @@ def respell(text: str) -> str:
         ),
         text,
     )
+    text = re.sub("[①-⑨]+", lambda found: ", ".join(unicodedata.normalize("NFKC", found[0])), text)
+    text = _ELIDED.sub(_counted_out, text)
     text = re.sub("[Α-Ωα-ω]", _greek, text)
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
@@ -244,7 +274,7 @@ class _Parser:
             return Node(token)
         if _is_function(token):
             return self.function(name)
-        if re.fullmatch(rf"[A-Za-z]|(?i:{GREEK})|hbar|ell", name):
+        if re.fullmatch(rf"[A-Za-z]|(?i:{GREEK})|hbar|ell|…", name):
             return self.symbol(name, is_bare)
         raise UnreadableError
 

@@ -63,10 +63,12 @@ _BARE_UNIT = re.compile(
 )
 
 _CONCEPTS = {
-    "nothing": r"∅|dne|none|undefined|(?:the )?empty(?: set)?"
-    r"|(?:.* )?(?:does not|doesn't|do not) exist"
-    r"|(?:there (?:is|are|exists?) |.* has )?no (?:real |such |integer )?"
-    r"(?:solutions?|roots?|values?|limit|numbers?|integers?|functions?)(?: exists?)?",
+    "nothing": r"∅|dne|none|undefined|nonexistent|(?:the )?empty(?: set)?"
+    r"|(?:.* )?(?:does not|doesn't|do not) exist|(?:[a-z ]+(?: is|'s) )?(?:im|not )possible"
+    r"|(?:there (?:is|are|exists?) |.* has )?no (?:such [a-z]+|"
+    r"(?:(?:real|such|integer|positive|possible|valid) )*"
+    r"(?:solutions?|roots?|zeros|values?|limit|numbers?|integers?|functions?|pairs?))"
+    r"(?: exists?| in (?:the )?(?:positive |real )?(?:integers|numbers|reals))?",
     "infinite": r"\+?∞|(?:.* (?:is|are) )?(?:infinite(?:ly many)?(?: [a-z]+)?|unbounded)"
     r"|(?:.* )?diverges to ?\+?∞|positive ∞",
     "divergent": r"(?:[a-z ]+ )?diverge(?:s|nt)",
@@ -82,7 +84,7 @@ DOUBT = re.compile(
 
 def concept(text: str) -> str | None:
     """The name of an answer that has many wordings and no number."""
-    text = re.sub(r" \(.*\)$|,? (?:because|since|as) .*", "", text).lower()
+    text = re.sub(r"^no, | \(.*\)$|,? (?:because|since|as) .*", "", text.lower())
     for name, pattern in _CONCEPTS.items():
         if re.fullmatch(pattern, text) and (name == "nothing" or not NEGATION.search(text)):
             return None if " or " in text else name
@@ -115,7 +117,14 @@ def with_symbols(text: str) -> str:
         r" ?\bdeg(?:rees?)?\b": "°",
         r"\b(?:negative|minus) (?=[\d∞])": "-",
         r"\bplus or minus ": "±",
-        r"(?<=\d) (?:out of|over) (?=\d)": "/",
+        r"(?<=^[a-z]) (?:is|must be) (?:at least|greater than or equal to) ?": "≥",
+        r"(?<=^[a-z]) (?:is|must be) (?:at most|less than or equal to) ?": "≤",
+        r"(?<=^[a-z]) (?:is|must be) greater than ?": ">",
+        r"(?<=^[a-z]) (?:is|must be) less than ?": "<",
+        r"(?<=\S) ([a-z]+(?:\^\d)?) ?≈ ?[\d.]+ \1$": r" \1",
+        r"(?<=\d) (?:out of|over) (?=\d)|(?<=\d) in (?=\d+(?: chance)?$)": "/",
+        r"(?<=\d) and (?:a|one)[ -]half\b": " 1/2",
+        r"(?<=\d) (?:in base|\((?:in )?base|base)[ -](\d+)\)?$": r"_{\1}",
         r"\b(?:the )?square root of ": r"\\sqrt ",
         r"\b(?:all|any|every) real(?: numbers?|s)(?: [a-z]$)?": "ℝ",
         r"ℝ except (?:[a-z]=)?(-?\d+)$": r"ℝ∖\\{\1\\}",

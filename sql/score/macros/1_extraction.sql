@@ -1,17 +1,20 @@
 -- nullif is a macro that would compute its argument twice.
 create macro non_empty(text) as list_filter([text], lambda found: found <> '')[1];
 
--- The text outside reasoning blocks, whether closed, cut off, or opened by the chat template.
 create macro reasoning_tag() as '(?:think|thinking|thought|reasoning|scratchpad)';
 
+-- The text outside reasoning blocks, whether closed, cut off, or opened by the chat template.
 create macro visible_text(text) as case
     when regexp_matches(text, '<[/|]?(?i:think|thought|reasoning|scratchpad|begin_of|channel)')
         or contains(text, 'THINK]')
     then text
+        -- Other model families' delimiters become <think> tags.
         .regexp_replace('\[(/?)THINK\]', '<\1think>', 'g')
         .regexp_replace('<\|(?:begin_of_thought\|>|channel\|>analysis)', '<think>', 'g')
         .regexp_replace('<\|(?:end_of_thought|channel\|>final<\|message)\|>', '</think>', 'g')
-        .regexp_replace('(?is)<' || reasoning_tag() || '>.*?(?:</' || reasoning_tag() || '>|$)', e'\n', 'g')
+        .regexp_replace(
+            '(?is)<' || reasoning_tag() || '>.*?(?:</' || reasoning_tag() || '>|$)', e'\n', 'g'
+        )
         .regexp_replace('(?is)^.*</' || reasoning_tag() || '>', '')
     else text
 end;
@@ -22,33 +25,55 @@ create macro box_pattern() as
 || repeat('(?:[^{}\\]|\\(?s:.)|\{', 12) || '.*' || repeat('\})*', 12) || '\}';
 
 create macro marker_pattern() as
+-- "Final answer", then "is", a colon, a dash or a new line.
 '(?:final (?:answer|result)s?[*_} ]*(?:(?:is|are)\b[*_ ]*:?|[:：=]|\r?\n|[-–—] )'
+-- "Answer:" at the start of a line or sentence.
 || '|(?:(?m:^)[\W_]*|[.!] +\**|correct |the |my )(?:answers?|option|choice)[*_} ]*[:：]'
+-- An "Answer" heading, and the Chinese marker.
 || '|(?m:^)[#* ]+answer[* ]*\r?\n|答案[是为:：]+)';
+
+-- Words that look like a statement and are not: a check, a step's title or a supposition.
+create macro decoy_pattern() as
+'(?:check|verif)\w* (?:of )?(?:the|my|our) (?:final )?answer'
+|| '|(?:calculate|compute|determine|find) the final answer[*: ]*\r?\n'
+|| '|(?:whether|if|suppose) the answer|if [^.,\n\\]*, the answer would'
+|| '|#### *(?:step|check|verif)';
+
+-- "Wait, ... it should be 7" takes back what was stated, if nothing follows it.
+create macro correction_pattern() as
+'\b(?:wait|actually|correction|oops)\b[^\n\\]*\b(?:it is|it''s|should be|makes it) ';
 
 -- Each way to state an answer. With no capture group RE2 needs only its fast automaton.
 create macro statement_pattern() as
--- Boxes in a row, joined by nothing more than commas, "and", "or" or a name.
+-- Boxes in a row, joined by a comma, "and", "or" or a bullet, with no more than a name between.
 '(?i)' || box_pattern()
-|| '(?:(?:[\s$*]|\\[][() ,]|\\q?quad)*(?:[,;]|and\b|or\b|\\text\{[ ,]*(?:and|or) *\})'
-|| '(?:[\s$*]|\\[][() ,]|\\q?quad|and|or|\w+ *=)*' || box_pattern() || ')*'
-|| '|(?:check|verif)\w* (?:of )?(?:the|my|our) (?:final )?answer|\\boxed +[^\s${]+'
--- A marker, then displayed maths, a bulleted list or a line.
-|| '|' || marker_pattern() || '(?:[\s*_:]|```\w*)*(?:.*:[* ]*\r?\n\s*)?'
-|| '(?:\\\[(?:[^\\]|\\[^][]|\\\\\[)*\\\]|\$\$[^$]+\$\$|.*\\begin\{(?:[^\\]|\\[^be]|\\b[^e])*\\end\{.*'
-|| '|(?:[-•] .*\n\s*)+[-•] .*|[^\s*_:].*)'
+|| '(?:(?:[\s$*]|\\[][() ,]|\\q?quad)*(?:[,;]|and\b|or\b|\n- |\\text\{[ ,]*(?:and|or) *\})'
+|| '(?:[\s$*]|\\[][() ,]|\\q?quad|and|or|maybe|possibly|perhaps|\w+ *=|the [a-z ]+ is)*'
+|| box_pattern() || ')*'
+|| '|\\boxed +[^\s${]+|' || decoy_pattern()
+-- A marker, then starred lines, displayed maths, a list of lines or one line.
+|| '|' || marker_pattern() || '(?:(?:[*_: ]*\r?\n)?\s*(?:\* .*\n\s*)+\* .*'
+|| '|(?:[\s*_:]|```\w*)*(?:.*:[* ]*\r?\n\s*)?'
+|| '(?:\\\[(?:[^\\]|\\[^][]|\\\\\[)*\\\]|\$\$[^$]+\$\$'
+|| '|.*\\begin\{(?:[^\\]|\\[^be]|\\b[^e])*\\end\{.*|(?:[-•] .*\n\s*)+[-•] .*'
+|| '|1\. .*(?:\n\s*\d\. .*)+|\$?[a-z] ?=.*(?:\n\$?[a-z] ?=.*)+|[^\s*_:].*))'
 -- In running prose, only when something like a value follows.
-|| '|\b(?:answer(?: to (?:the|this) \w+)?|correct (?:option|choice)) (?:is|should be|must be|would be)[\s*:]+'
+|| '|\b(?:answer(?: to (?:the|this) \w+)?|correct (?:option|choice)) '
+|| '(?:is|should be|must be|would be)[\s*:]+'
 || '(?:[-−+\d$\\(\[√π∞]|(?-i:[A-J]\b)|option|yes\b|no\b|true\b|false\b|approx|about \d).*'
+|| '|' || correction_pattern() || '[-$*]*\d[\d,./]*[$*.!\s]*$'
 || '|<answer>(?:[^<]|<[^a/])*</answer>'
-|| '|["''](?:final[_ ]?)?answer["'']\s*:\s*(?:"(?:[^"\\]|\\.)*"|''[^'']*''|\[.*\]|[^\s,}]+)'
+-- A JSON key, then a string, a list, a flat object or a bare value.
+|| '|["''](?:final[_ ]?)?answer["'']\s*:\s*'
+|| '(?:"(?:[^"\\]|\\.)*"|''[^'']*''|\[.*\]|\[[^]]*\]|\{[^{}]*\}|[^\s,}]+)'
 -- Four hashes also open a Markdown heading, so words count only on the last line.
 || '|#### *[-+$\\]*[\d.,/]*\d[%.$]* *\r?(?m:$)|#### *\S.*\s*$|(?m:^)A: .*\s*$';
 
--- An empty box, a "<your answer>" or a "see above" states nothing.
-create macro last_real(statements) as list_filter(
-    statements, lambda found: not regexp_matches(found, '^\\\w+\{\s*\}$|: *<[a-z ]+>\W*$|^(?i:check|verif)|(?i:see|as \w+) above\W*$')
-)[-1];
+-- A decoy, an empty box, a "<your answer>" or a "see above" states nothing.
+create macro last_real(statements) as list_filter(statements, lambda found: not regexp_matches(
+    found,
+    '^\\\w+\{\s*\}$|: *<[a-z ]+>\W*$|(?i:see|as \w+) above\W*$|^(?i:' || decoy_pattern() || ')'
+))[-1];
 
 -- The end of a response nearly always holds the answer, and is much quicker to search.
 create macro last_statement(text) as coalesce(
@@ -64,21 +89,44 @@ create macro stated_value(statement) as non_empty(trim(case
         -- A value offered beside the box is a hedge, and stays in view.
         and not regexp_matches(statement, '\}[$\\) (,]* or (?:\w+ )?[$\\( ]*-?\d')
         then unboxed(regexp_extract_all(statement, box_pattern()))
+    -- A JSON value loses its key, its quotes and its doubled backslashes.
     when statement[1] in ('"', '''') and regexp_matches(statement, '(?i)^.[a-z_ ]+["'']\s*:') then
         statement.regexp_replace('^[^:]*:\s*["'']?|["'']$', '', 'g').replace('\\', '\')
-    else statement.regexp_replace('(?i)^.*[.,!?] .*\banswer(?::| is)([ *]*[-\d$\\])', '\1').regexp_replace(
-        '(?i)^(?:(?:(?:the )?' || marker_pattern()
-        || '|(?:the )?(?:answer|correct)[a-z ]*? (?:is|be)\b|####|<answer>|A:|\\boxed )[\s*_:]*)+|</answer>',
-        '', 'g'
-    )
+    -- "Answer: 42!" stays a sentence, in which the checker tries "!" both ways.
+    when suffix(statement, '!') and regexp_matches(statement, '^[A-Za-z ]+:? \d+!$') then statement
+    else statement
+        -- Of two answers on one line, the later stands.
+        .regexp_replace('(?i)^.*[.,!?] .*\banswer(?::| is)([ *]*[-\d$\\])', '\1')
+        -- The marker goes, however often it is repeated.
+        .regexp_replace(
+            '(?i)^(?:(?:(?:the )?' || marker_pattern() || '|' || correction_pattern()
+            || '|(?:the )?(?:answer|correct)[a-z ]*? (?:is|be)\b|####|<answer>|A:|\\boxed )'
+            || '[\s*_:]*)+|</answer>',
+            '', 'g'
+        )
 end, e' \t\r\n'));
 
--- With no stated answer: an opening yes or no, else the last sentence that is not a sign-off.
+-- With no stated answer: an opening yes or no, or a first paragraph that is one number or letter.
+-- Else the last sentence that is not a sign-off.
 create macro closing_prose(text) as coalesce(
-    non_empty(regexp_extract(left(text, 12), '(?i)^\W*(?:yes|no|true|false)[,.!*]')),
+    non_empty(regexp_extract(
+        left(text, 12), '^\W*(?i:yes|no|true|false)[,.!*]|^(?:-?\d+|\(?[A-J]\)?)\n\n[^=+*/-]'
+    ).split_part(e'\n', 1)),
     substring(text, -2000)
-        .regexp_replace('(?i)(?:(?:i )?hope (?:this|that|it)|let me know|feel free|would you like).*|```', '', 'g')
-        .regexp_replace('\s*\n\s*(\\\]|\$\$)|(\\\[|\$\$|:|\\\\|matrix\})\s*\n\s*|\s*\n\s*(\\end)', ' \1\2\3 ', 'g')
+        -- Sign-offs, a line that checks the result, and code fences go.
+        .regexp_replace(
+            '(?i)(?:(?:i )?hope (?:this|that|it)|let me know|feel free|would you like|do you want'
+            || '|(?:great|good) (?:job|luck)|happy \w+ing!|\\blacksquare|∎|\bq\.?e\.?d\b'
+            || '|this (?:matches|confirms|agrees|makes sense)'
+            || '|\n[*_ (]*(?:check|verification|note)[*_]*:).*|```',
+            '', 'g'
+        )
+        -- Displayed maths, and the line after a colon, join the line that leads to them.
+        .regexp_replace(
+            '\s*\n\s*(\\\]|\$\$)|(\\\[|\$\$|:|\\\\|matrix\})\s*\n\s*|\s*\n\s*(\\end)',
+            ' \1\2\3 ', 'g'
+        )
+        -- One sentence to a line.
         .regexp_replace('([^A-Z][.!?]) +([A-Z][a-z])', e'\\1\n\\2', 'g')
         .regexp_extract_all('.*[^\s[:punct:]].*')[-1]
         .trim()
@@ -89,6 +137,8 @@ create macro gold_value(answer) as case
     when regexp_matches(answer, '(?i)box|answer|####') then coalesce(
         list_transform([last_statement(answer)], lambda found: stated_value(found))[1], answer
     )
-    when regexp_matches(answer, '(?s)^[A-Z][a-z]* .*[.\n]\s*[A-Z][a-z].*\d') then closing_prose(answer)
+    -- Two or more sentences with a number in them.
+    when regexp_matches(answer, '(?s)^[A-Z][a-z]* .*[.\n]\s*[A-Z][a-z].*\d')
+        then closing_prose(answer)
     else answer
 end;

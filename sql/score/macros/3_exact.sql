@@ -23,6 +23,8 @@ create macro exact_form(text) as case
         .rtrim('.,;:')
 end;
 
+-- A choice letter at the start: (b), b), b. or b alone, bold or not.
 create macro exact_letter(form) as
-nullif(regexp_extract(form, '^(?:\\textbf\{|\\mathrm\{)?(?:\(([a-e])\)|([a-e])(?:$|[).:}]))', 0), '')
+regexp_extract(form, '^(?:\\textbf\{|\\mathrm\{)?(?:\([a-e]\)|[a-e](?:$|[).:}]))')
+    .non_empty()
     .regexp_replace('\\\w+|\W', '', 'g');
