@@ -11,6 +11,7 @@ from irwh.score.check.values import evaluate, is_less, variables
 
 def _same_item(gold: Item, answer: Item) -> bool:
     is_range = gold.tree.kind == "relation" and not is_equation(gold.tree)
+    is_range |= gold.tree.kind == "symbol" and bool(gold.sort)
     return (
         len({gold.unit, answer.unit} - {None}) < 2
         and not (is_range and gold.sort != answer.sort)
@@ -60,9 +61,11 @@ def _same_items(golds: Sequence[Item], answers: Sequence[Item]) -> bool:
     if len(golds) == 1 and all(_same_item(golds[0], answer) for answer in answers):
         return len({name_of(tree) for tree in theirs} - {None}) < 2
     names = [{name_of(tree) for tree in trees} for trees in (ours, theirs)]
+    has_same_labels = {item.label for item in golds} == {item.label for item in answers}
 
     def is_match(gold: Item, answer: Item) -> bool:
         is_swapped = names[0] == names[1] and name_of(gold.tree) != name_of(answer.tree)
+        is_swapped |= has_same_labels and gold.label != answer.label and all(i.label for i in golds)
         is_other_case = _case(gold) and _case(answer) and _case(gold) != _case(answer)
         return not is_swapped and not is_other_case and _same_item(gold, answer)
 

@@ -8,6 +8,7 @@ from irwh.score.check.syntax import FUNCTIONS, GREEK, Node, UnreadableError, par
 from irwh.score.check.words import DOUBT, NEGATION, unit_of, with_symbols
 
 _SHORT = "an|as|at|be|by|he|if|in|is|it|no|of|on|or|so|to|we|cm|km|kg|ft|sq|mph|lbs|hrs|dry|try"
+_SHORT += "|cost|mint"  # not cos t and min t
 _NOT_WORD = re.compile(rf"[a-z]?(?:{FUNCTIONS})[xyzt]?|(?i:{GREEK})|a?b?c?d?e?|[a-z]pi|pi[a-z]")
 _LETTERS = re.compile(r"(?<![\\A-Za-z_^])(?<![_^]\{)(?<!begin\{)(?<!end\{)[A-Za-z]+(?:'s|'t)?")
 _ABOUT = r"(?:(?:approximately|about|exactly|roughly|only|equal to|given by|at most|at least) ?)*"
@@ -62,6 +63,7 @@ class Item(NamedTuple):
     unit: str | None = None
     condition: str = ""  # the "n is odd" of a piecewise answer
     sort: str = ""  # the "odd" of "all odd n > 2"
+    label: frozenset[str] = frozenset()  # the words around it, as in "3 boys"
 
 
 def plain(text: str) -> str:
@@ -239,7 +241,7 @@ def items(text: str) -> list[Item]:
     for part in parts:
         is_aside = not has_value(part) and _opening_word(part)
         if is_aside and has_value(text) and not re.search(rf"\bor {re.escape(part)}", text):
-            if NEGATION.search(part) and not found:
+            if (NEGATION.search(part) and not found) or "otherwise" in part:
                 raise UnreadableError
             continue
         if found and re.match(rf"(?:{_CONDITION}|not\b)", part) and not _COPULA.search(part):
@@ -258,5 +260,6 @@ def items(text: str) -> list[Item]:
             continue
         condition = "".join(re.split(f"({_CONDITION})", tail, maxsplit=1)[1:])
         sort = "".join(re.findall(r"\b(?:odd|even|prime|composite)", part)[:1])
-        found += [Item(parse(one), unit_of(tail), condition, sort) for one in _signs(maths)]
+        label = frozenset(word[0].lower() for word in words(part) if len(word[0]) > 3)
+        found += [Item(parse(one), unit_of(tail), condition, sort, label) for one in _signs(maths)]
     return found

@@ -9,7 +9,7 @@ from irwh.score.check.lists import joined_bounds, same_list
 from irwh.score.check.prose import Item, forms, has_value, items, plain, words
 from irwh.score.check.sentences import asserted, worked_result
 from irwh.score.check.syntax import UnreadableError, respell
-from irwh.score.check.words import DOUBT, NEGATION, concept, with_units_as_words
+from irwh.score.check.words import DOUBT, NEGATION, concept, contradicts, with_units_as_words
 
 _GROUPED = re.compile(r"(?<![\d.,(\[])[1-9]\d{0,2}(?:\d*(?=,0))?(?:,\d{3})+(?!,?\d)")
 _BOUND = re.compile("at least|at most|up to", re.IGNORECASE)
@@ -23,11 +23,14 @@ _ANY_POLARITY = re.compile(r"\b(?:yes|true|false)\b|\bno(?=$|[,.;)]| or\b)", re.
 def check(gold: str, predicted: str, question: str) -> tuple[bool, str]:
     """The verdict and its rule. `question` is the part that holds options or asks yes or no."""
     gold, predicted, question = map(respell, (gold, predicted, question))
-    if (verdict := _choice(gold, predicted, options(question))) is not None:
-        return verdict, "choice"
-    if (verdict := _yes_no(plain(gold), plain(predicted), question)) is not None:
-        return verdict, "yes_no"
-    return _value(gold, predicted)
+    try:
+        if (verdict := _choice(gold, predicted, options(question))) is not None:
+            return verdict, "choice"
+        if (verdict := _yes_no(plain(gold), plain(predicted), question)) is not None:
+            return verdict, "yes_no"
+        return _value(gold, predicted)
+    except RecursionError:  # Hundreds of terms or brackets are not readable as maths.
+        return False, "text"
 
 
 def _value(gold: str, predicted: str) -> tuple[bool, str]:
@@ -44,6 +47,8 @@ def _value(gold: str, predicted: str) -> tuple[bool, str]:
         and re.match(r"(?:At most )?0 (?:[a-z-]+ )?[a-z]{3,}s\b|0 \(.*\bno", gold)
     ):
         return True, "concept"
+    if contradicts(plain(gold), plain(predicted)):
+        return False, "text"
     # ABC and BCA are labels, not products.
     if all(re.fullmatch("[A-Z]+|[A-Za-z]{3,}", plain(text)) for text in (gold, predicted)):
         return False, "text"

@@ -15,13 +15,16 @@ _GIVEN = re.compile(
     r"|(?:after|before)(?: \w+ing)?|(?:[a-z]+ing|step|day|week|year|part|case))\s$"
 )
 # After the number: its reason, or the list of the things that it counts.
-_DETAILS = re.compile(r"(\d.*?)(?:,? (?:including|namely|because|since) .*|: \d+, [\d, and]+)$")
+_DETAILS = re.compile(
+    r"(\d.*?)(?:,? (?:including|namely|because|since|that satisfy|satisfying) .*"
+    r"|: \d+, [\d, and]+)$"
+)
 # What makes a number less than the plain answer: a bound, a choice or more arithmetic.
 _QUALIFIED = re.compile(
-    r"(?i)\b(?:or|either|but|although|though|however|otherwise|unless|except|between|wrong"
+    r"(?i)\b(?:or|either|but|although|though|however|otherwise|unless|except|between \d|wrong"
     r"|incorrect|guess|could|may|assum\w+|suppose|need to (?:find|calculate)|plus|minus|twice|half"
     r"|dozen|squared|cubed|factorial|root|power|multiples?|divided|mod|modulo|below|above|under"
-    rf"|at least|up to|too|{APPLIED})\b|than -?\d|times \d|[<>≤≥≠±…∞]"
+    rf"|at least|up to(?= \d)|too|{APPLIED})\b|than -?\d|times \d|[<>≤≥≠±…∞]"
     r"|\d (?:thirds?|fourths?|fifths?|tenths?)"
 )
 

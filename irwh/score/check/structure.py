@@ -152,6 +152,9 @@ def _same_statement(gold: Node, answer: Node) -> bool:
         is_other_variable = len(letters) == 2 and (
             letters <= set("xyz") or ours.text.lower() == theirs.text.lower()
         )
+        # f(0) = 0 is one value of f, and f(x) = 0 all of them.
+        if ours.kind == theirs.kind == "call" and bool(variables(ours)) != bool(variables(theirs)):
+            return False
         names = {
             one.text: other.text
             for one, other in zip(theirs.args, ours.args, strict=False)

@@ -77,9 +77,35 @@ _CONCEPTS = {
 NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|impossible)\b|n't", re.IGNORECASE)
 DOUBT = re.compile(
     r"\b(?:maybe|perhaps|possibly|might|unsure|unclear|depends|wait|actually|whether"
-    r"|(?:un|in)determin\w+|be determined)\b",
+    r"|(?:un|in)determin\w+|be determined)\b|\((?:incorrect|wrong)\)",
     re.IGNORECASE,
 )
+
+
+# Words that exclude one another, however well the numbers beside them agree.
+_CONTRASTS = [
+    [re.compile(rf"\b(?:{word})\b", re.IGNORECASE) for word in group]
+    for group in (
+        (r"max(?:im\w+)?|greatest|largest", r"minim\w+|smallest"),
+        (r"increas\w+|rises?|gains?|profit", r"decreas\w+|falls?|loss|loses"),
+        ("north", "south", "east", "west"),
+        ("left", "right"),
+        ("up(?:wards?)?", "down(?:wards?)?"),
+        ("clockwise", "(?:counter|anti)clockwise"),
+        ("odd", "even"),
+        (r"converge\w+", r"diverge\w+"),
+        (r"[cmk]?m\^2|square \w+s", r"[cmk]?m\^3|cubic \w+s"),
+    )
+]
+
+
+def contradicts(one: str, other: str) -> bool:
+    """Whether the texts take different sides of a contrast, such as north and south."""
+    for group in _CONTRASTS:
+        ours, theirs = ({word for word in group if word.search(text)} for text in (one, other))
+        if ours and theirs and not ours & theirs:
+            return True
+    return False
 
 
 def concept(text: str) -> str | None:

@@ -15,7 +15,7 @@ create macro without_markup(text) as text
     -- Bullets, numbered lines and lines of "x = 1" become a list.
     .regexp_replace('^1\. (.*\n\s*2\. )', '\1')
     .regexp_replace('\n\s*(?:[-•*]|\d\.) |\n(\$?[a-z] ?=)', ', \1', 'g')
-    -- Bold, money signs, delimiters, sizes, colours, calculator notes, special tokens and ticks go.
+    -- Bold, money signs, delimiters, sizes, colours, calculator notes, tokens and ticks go.
     .regexp_replace(
         '(\\\\)|\*\*|`|\\?[$€£¥]|\\[][()!]|\\(?:left|right|[bB]igg?[lr]?|displaystyle|boxed)\b\.?'
         || '|\\color\{\w+\}|<<[^<>]*>>|<\|\w+\|>|[✅✓✔\x{200b}\x{fe0f}]',
