@@ -1,4 +1,4 @@
-"""What every stage prints alike: text from users and models, and money."""
+"""What every stage prints alike: text from users and models, money and counts."""
 
 import re
 from math import floor, log10
@@ -18,3 +18,7 @@ def money_decimals(amount: float) -> int:
 
 def dollars(amount: float | None) -> str:
     return "-" if amount is None else f"${amount:,.{money_decimals(amount)}f}"
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

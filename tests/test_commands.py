@@ -133,6 +133,7 @@ def test_a_changed_file_is_a_new_version_and_old_runs_keep_theirs():
     [["status"], ["report"], ["fetch"], ["verify"], ["export", "out"], ["datasets"], ["sql"]],
 )
 def test_commands_work_on_an_empty_warehouse(words):
+    Path("empty").mkdir()
     assert irwh("--warehouse", "empty", *words).stdout
     assert Path("empty/irwh.duckdb").is_file()
 
@@ -159,6 +160,9 @@ MISTAKES = [
     (["sql", "delete from responses"], "irwh sql"),
     (["sql", " "], "empty"),
     (["export", "warehouse"], "is a warehouse"),
+    (["export", "mock_smoke"], "is a run"),
+    (["verify", "--warehouse", "nowhere"], "no warehouse"),
+    (["report", "--html", "page.html", "--tables", "file.txt"], "file.txt"),
     (["export", "file.txt"], "is a file"),
     (["import", "nowhere"], "does not exist"),
     (["load", "none.csv"], "none.csv"),
@@ -220,3 +224,19 @@ def test_a_folder_written_in_pieces_from_a_crowded_warehouse_is_the_same(monkeyp
     library.run("mock_smoke", **settings)
     assert files_under("results") == whole
     assert len(library.connect(runs=run_id).sql("from responses").fetchall()) == 75
+
+
+def test_experiments_with_several_models_pool_compare_and_show_by_label():
+    smoke("--models", "a,b")
+    smoke("--models", "a,b", "--name", "again", "--fetch-tag", "again")
+    assert "each of 2 models" in " ".join(irwh("report", "mock_smoke", "again").stdout.split())
+    said = irwh("compare", "mock_smoke", "again").stdout
+    assert re.findall(r"(?m)^[AB]: (\w+)_\w+$", said) == [
+        *("mock_smoke_starter_a", "again_starter_a", "mock_smoke_starter_b", "again_starter_b")
+    ]
+    assert irwh("show", "again", "starter_001").stdout.count("A library cart") == 2
+
+
+def test_a_tiny_pilot_is_not_promised_power():
+    assert "none, with so few items" in " ".join(smoke("--dry-run", "--sample-size", 3).split())
+    assert "power: 98.1 points" in smoke("--dry-run", "--sample-size", 8)

@@ -148,6 +148,8 @@ def test_fixed_item_sets_come_from_a_run_or_a_file(tmp_path):
     assert ids(planned(problems, items_from="ids.txt")) == ["p7", "p2"]
     renamed = [p | {"question_id": f"new{n}"} for n, p in enumerate(problems)]
     assert len(planned(renamed, exclude_items_from="pilot")) == 8
+    with pytest.raises(InputError, match="no id in"):
+        planned(renamed, exclude_items_from="ids.txt")
     with pytest.raises(InputError, match="4 ids that"):
         planned(renamed, items_from="pilot")
     with pytest.raises(InputError, match="another question"):

@@ -42,6 +42,14 @@ def test_the_dashboard_opens_with_the_finding(warehouse):
     assert not re.search("Uneven|Mixed|mock|estimated|days apart|exact match", text)
 
 
+def test_a_null_from_replies_that_were_all_cut_off_says_so(warehouse):
+    answers = {1: [""] * 200, 2: [""] * 200}
+    cut_off = run("a", answers, response=lambda k, item: {"finish_reason": "length"})
+    text = shown(store(warehouse, cut_off), "a")
+    assert "100.0% and 100.0% of replies were cut off, and count as wrong: raise max_tokens" in text
+    assert "little room for a difference" in text
+
+
 def test_whatever_could_explain_a_finding_stands_beside_it(warehouse):
     def response(k, item):
         return {
@@ -86,7 +94,7 @@ def test_several_runs_show_the_pool_and_one_family(warehouse):
     )
     text = shown(db, "a", "b", by=["topic"])
     assert "pooled: +15.6 points" in text
-    assert "over the 80 items that all 2 models completed" in text
+    assert "over the 80 items that each of 2 models completed" in text
     assert "family of 3 contrasts" in text
     assert "model by recipe" in text
     assert "geometry" in text

@@ -45,7 +45,8 @@ def resolve(source: ConfigSource, flags: Mapping[str, Any] | None = None) -> lis
             raise ValueError(f"{len(runs):,} runs are more than the limit of {MAX_RUNS}.")
         return [_validated(settings, is_one=len(runs) == 1) for settings in runs]
     except ValueError as error:
-        raise InputError(f"{path}: {error}" if path else str(error)) from None
+        where = f"{path}{' with the flags' if flags else ''}: " if path else ""
+        raise InputError(f"{where}{error}") from None
 
 
 def _checked(given: Mapping[str, Any]) -> Settings:
@@ -68,11 +69,11 @@ def _merged(base: Settings, over: Settings) -> Settings:
 def _runs(top: Settings, flags: Settings) -> Iterator[Settings]:
     if isinstance(flags.get("experiments"), list):
         top["experiments"] = flags.pop("experiments")
-    entries: list[Any] | None
     entries = top.pop("experiments") if isinstance(top.get("experiments"), list) else None
     if entries == []:
         raise ValueError("experiments: [] holds no run.")
-    for number, entry in enumerate(entries or [{}], start=1):
+    listed_runs: list[Any] = entries or [{}]
+    for number, entry in enumerate(listed_runs, start=1):
         if not isinstance(entry, dict):
             raise ValueError(
                 f"experiments: entry {number}, {_shown(entry)}, should be an object of settings. "

@@ -24,7 +24,7 @@ from irwh.plan.runs import Run
 from irwh.store.db import Connection, Row, now, parquet_scan, value
 from irwh.store.parts import write_parquet
 from irwh.store.warehouse import Warehouse
-from irwh.text import dollars
+from irwh.text import counted, dollars
 
 # The limits of OpenAI's Batch API.
 MAX_REQUESTS = 50_000
@@ -44,7 +44,8 @@ class BatchWritten:
 
     def __str__(self) -> str:
         most = "" if self.ceiling is None else f", costing at most {dollars(self.ceiling)}"
-        lines = [f"Wrote {self.n_requests:,} requests to {len(self.files):,} files{most}."]
+        files = counted(len(self.files), "file")
+        lines = [f"Wrote {counted(self.n_requests, 'request')} to {files}{most}."]
         lines += [f"  {file}" for file in self.files]
         if self.n_held:
             lines.append(

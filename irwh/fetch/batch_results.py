@@ -21,6 +21,7 @@ from irwh.plan.runs import Run, stored_run
 from irwh.store.db import Connection, Row
 from irwh.store.journal import lines_query
 from irwh.store.warehouse import Warehouse
+from irwh.text import counted
 
 # Enough of the prompt's hash to be unique, and short enough for an id of 64 characters.
 ID_DIGITS = 32
@@ -38,8 +39,9 @@ def custom_id(fetch_id: str, request: Request) -> str:
 class BatchRead:
     run_ids: list[str] = field(default_factory=list)
     n_fresh: int = 0
-    # Answers whose key had a response already. One that differs goes to `alternate_responses`.
+    # Answers that were read before, and new ones whose key had been filled meanwhile.
     n_known: int = 0
+    n_late: int = 0
     n_failed: int = 0
     first_failure: str | None = None
     n_foreign: int = 0
@@ -47,14 +49,20 @@ class BatchRead:
     foreign: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        lines = [f"Stored {self.n_fresh:,} responses; {self.n_known:,} were stored already."]
+        lines = [f"Stored {counted(self.n_fresh, 'response')}; {self.n_known:,} stored already."]
+        if self.n_late:
+            lines.append(
+                f"{self.n_late:,} came after their requests were fetched again, so were paid for "
+                "twice. They are in alternate_responses."
+            )
         if self.n_failed:
             lines.append(
-                f"{self.n_failed:,} lines failed, and can be fetched or written again. "
+                f"{counted(self.n_failed, 'line')} failed; what is still missing can be fetched or "
+                "written again. "
                 f"The first: {self.first_failure}"
             )
         if self.n_foreign:
-            lines.append(f"Skipped {self.n_foreign:,} foreign lines:")
+            lines.append(f"Skipped {counted(self.n_foreign, 'foreign line')}:")
             lines += [f"  {line}" for line in self.foreign]
             lines += ["  ..."] * (self.n_foreign > len(self.foreign))
         return "\n".join(lines)
@@ -76,9 +84,10 @@ def read_batch(warehouse: Warehouse, paths: Sequence[Path]) -> BatchRead:
                 f"engine's output files, and check --warehouse.{named}"
             )
         for run in {run.model_key: run for run in reader.runs.values()}.values():
-            n_fresh = _store(warehouse, run, Path(scratch), reader.longest_line)
+            n_fresh, n_late = _store(warehouse, run, Path(scratch), reader.longest_line)
             result.n_fresh += n_fresh
-            result.n_known -= n_fresh
+            result.n_late += n_late
+            result.n_known -= n_fresh + n_late
     result.run_ids = list(reader.runs)
     return result
 
@@ -179,8 +188,8 @@ class _Reader:
         return "responses", rows.response(request, reply, 1)
 
 
-def _store(warehouse: Warehouse, run: Run, scratch: Path, longest_line: int) -> int:
-    """Add one model's rows, and count the new responses."""
+def _store(warehouse: Warehouse, run: Run, scratch: Path, longest_line: int) -> tuple[int, int]:
+    """Add one model's rows, and count the new responses and the new alternates."""
     responses, failures = (
         f"(from ({lines_query(table, scratch / table, longest_line)}) where model_key = $key)"
         for table in ("responses", "failures")
@@ -190,7 +199,7 @@ def _store(warehouse: Warehouse, run: Run, scratch: Path, longest_line: int) -> 
     with sole_writer(warehouse, run), warehouse.transaction() as tx:
         n_fresh = tx.append("responses", f"{unknown})", key)
         # A released request may have been fetched meanwhile. Both answers were paid for.
-        tx.append("alternate_responses", f"{unknown}, fetch_id)", key)
+        n_late = tx.append("alternate_responses", f"{unknown}, fetch_id)", key)
         tx.append("failures", f"from {failures}", key)
         tx.commit()
-    return n_fresh
+    return n_fresh, n_late

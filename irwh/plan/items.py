@@ -50,6 +50,11 @@ def choose_items(
         rows, left_out, offset = _rows_of(db, config, dataset, fixed), Counter(), 0
     if excluded is not None:
         taken = _rows_like(db, dataset, excluded)
+        if not taken and not any(excluded.values()):
+            raise InputError(
+                f'exclude_items_from: no id in "{config.exclude_items_from}", such as '
+                f'"{next(iter(excluded))}", is in "{dataset.name}". Check field_question_id.'
+            )
         left_out["exclude_items_from"] = len(taken.intersection(rows))
         rows = [row for row in rows if row not in taken]
     n_usable = len(rows)

@@ -60,9 +60,14 @@ def find_runs(db: Connection, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def find_run(db: Connection, name: str) -> str:
-    found = find_runs(db, [name])
-    if len(found) > 1:
-        listed = "".join(f"\n  {run_id}" for run_id in found)
-        raise InputError(f'"{name}" has a run for each of {len(found)} models. Name one:{listed}')
-    return found[0]
+def paired_runs(db: Connection, first: str, second: str) -> list[tuple[str, str]]:
+    """The two runs that are named, or for experiments with several models, each model's two."""
+    labels = dict(db.execute("select run_id, label from runs").fetchall())
+    ones, others = find_runs(db, [first]), find_runs(db, [second])
+    is_single = len(ones) == len(others) == 1
+    pairs = [(a, b) for a in ones for b in others if is_single or labels[a] == labels[b]]
+    if not pairs:
+        raise InputError(f'"{first}" and "{second}" share no model. Name two runs by their ids.')
+    if same := [a for a, b in pairs if a == b]:
+        raise InputError(f"Both names mean {same[0]}. irwh status lists the runs' ids.")
+    return pairs

@@ -5,8 +5,9 @@ import json
 from irwh.report import findings, wording
 from irwh.report.layout import Table, heading, paragraph, table_text
 from irwh.report.study import RunFigures, Study, read_study
-from irwh.report.wording import counted, effect, number, percent
+from irwh.report.wording import effect, number, percent
 from irwh.store.db import Connection, Row, literal, rows, value
+from irwh.text import counted
 
 _SHARED_RESPONSES = """
     select count(*) from (

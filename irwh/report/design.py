@@ -3,19 +3,21 @@
 from irwh.report import wording
 from irwh.report.findings import NO_CONTRASTS
 from irwh.report.layout import heading, paragraph
-from irwh.report.wording import counted, span
+from irwh.report.wording import span
 from irwh.store.db import Connection, rows
+from irwh.text import counted
 
 WIDTH = 79
 _POWER = """
     select
         run_id,
         is_assumed,
+        is_binary or is_assumed as is_flips,
         stop_when_decided,
         if($is_planned, n_items, n) as size,
         coalesce($effect::double, equivalence_margin) as wanted,
-        100 * detectable_effect(size, variance, z95()) as detects,
-        100 * detectable_effect(size, variance, z_family) as detects_in_family,
+        100 * detectable_effect(size, variance, z95(), is_flips) as detects,
+        100 * detectable_effect(size, variance, z_family, is_flips) as detects_in_family,
         items_needed(wanted, variance, z95(), is_binary) as needs,
         items_needed(wanted, variance, z_family, is_binary) as needs_in_family
     from contrast_power
@@ -40,7 +42,7 @@ def power_text(db: Connection, run_id: str, effect: float | None, is_planned: bo
 
     sentences = []
     if sized := [row["detects"] for row in found if row["detects"] is not None]:
-        size = figure("detects", ".1f", "points") if min(sized) < 100 else "over 100 points"
+        size = figure("detects", ".1f", "points") if max(sized) < 100 else "none, with so few items"
         sentences.append(f"Smallest detectable effect, at 80% power: {size}.")
     sentences.append(
         f"Items needed to detect {found[0]['wanted'] * 100:g} points: "
@@ -48,7 +50,10 @@ def power_text(db: Connection, run_id: str, effect: float | None, is_planned: bo
     )
     if n_assumed := sum(row["is_assumed"] for row in found):
         which = "" if n_assumed == len(found) else f" for {counted(n_assumed, 'contrast')}"
-        sentences.append(f"With too few flips seen{which}, this assumes that 15% of items flip.")
+        sentences.append(
+            f"With too few flips seen{which}, this assumes that 15% of items flip, "
+            "or as many as the effect takes."
+        )
     if found[0]["stop_when_decided"]:
         sentences.append(
             "The stopping rule can need 1.7 times as many, and fewer for a large effect."

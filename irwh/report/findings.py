@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from irwh.report import wording
 from irwh.report.study import RunFigures, Study
-from irwh.report.wording import counted, percent, short
+from irwh.report.wording import percent, short
 from irwh.store.db import Row
+from irwh.text import counted
 
 NO_CONTRASTS = (
     "No contrasts: no recipe repeats another, adds the insight to {q}, or has a control. "
@@ -18,6 +19,14 @@ _UNEVEN = {
     "n_missing": ("Uneven missing answers", 0.01),
     "n_no_answer": ("Uneven replies with no final answer", 0.02),
 }
+# From this share of the replies on, it is a caveat even when it is even.
+COMMON = 0.1
+_COMMON = {
+    "n_truncated": "{} of replies were cut off, and count as wrong: raise max_tokens.",
+    "n_no_answer": "{} of replies have no final answer, and count as wrong.",
+}
+# An accuracy this near to 0 or 1 is at the floor or the ceiling.
+EDGE = 0.05
 _MIXES = {
     "reported_models": "Mixed reported models",
     "upstream_providers": "Mixed upstream providers",
@@ -100,6 +109,12 @@ def _design_remarks(run: RunFigures, row: Row) -> list[str]:
         shares = [each[column] / (total or 1) for each, total in zip(used, totals, strict=True)]
         if round(max(shares) - min(shares), 9) >= gap:
             remarks.append(f"{words}: {' against '.join(map(percent, shares))}.")
+        elif column != "n_missing" and min(shares) >= COMMON:
+            remarks.append(_COMMON[column].format(" and ".join(map(percent, shares))))
+    accuracies = [each["accuracy"] or 0 for each in used]
+    if row["verdict"] == "equivalent" and not EDGE < sum(accuracies) / len(used) < 1 - EDGE:
+        level = " and ".join(map(percent, accuracies))
+        remarks.append(f"At an accuracy of {level}, there was little room for a difference.")
     if len({each["instruction"] for each in used}) > 1:
         remarks.append("Different instructions: the prompts differ in more than the recipe.")
     elif used[0]["instruction"] is None and len({each["recipe"] == "{q}" for each in used}) > 1:
@@ -110,7 +125,8 @@ def _design_remarks(run: RunFigures, row: Row) -> list[str]:
             f"(up to {row['max_days_apart']:.0f}): the model may have changed between them."
         )
     if row["kind"] == "control" and row["prompt_tokens_delta"] is not None:
-        remarks.append(f"Gap in prompt tokens: {wording.signed(row['prompt_tokens_delta'])}.")
+        gap_text = wording.signed(row["prompt_tokens_delta"])
+        remarks.append(f"Gap in prompt tokens: {gap_text} against the control.")
     return remarks
 
 
@@ -184,7 +200,7 @@ def _pooling(study: Study) -> str:
     n_models = wording.span([row["n_models"] for row in usable], ",")
     n_items = wording.span([run.settings["n_items"] for run in study.runs], ",")
     return (
-        f"Pooled within item, over the {n_pooled} items that all {n_models} models completed, "
+        f"Pooled within item, over the {n_pooled} items that each of {n_models} models completed, "
         f"of {n_items} in a run. The claim covers these models only."
     )
 

@@ -77,6 +77,7 @@ def _cost(run: Run, costs: Estimate) -> str:
         text += f", at most {dollars(costs.ceiling)} (every reply at max_tokens)"
     if run.config.max_cost is not None:
         text += f"; max_cost is {dollars(run.config.max_cost)}"
+        text += ", so expect the run to stop short" if costs.cost > run.config.max_cost else ""
     return text
 
 

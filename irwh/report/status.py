@@ -42,10 +42,12 @@ def tally(db: Connection, run_id: str, fetch: FetchOutcome | None) -> Tally:
 
 
 def tally_text(counts: Tally) -> str:
+    spent = counts.fetch.spent if counts.fetch.fetch_id else 0
+    reused = counts.reused_cost if counts.n_reused else 0
     lines = [
         f"Responses: {counts.n_fresh:,} fresh, {counts.n_reused:,} reused, "
         f"{counts.n_missing:,} missing.",
-        f"Cost: {dollars(counts.fetch.spent)} spent now, {dollars(counts.reused_cost)} reused"
+        f"Cost: {dollars(spent)} spent now, {dollars(reused)} reused"
         + _unpriced(counts.n_unpriced, counts.fetch.spent or counts.reused_cost),
     ]
     if counts.fetch.is_decided:
@@ -53,10 +55,11 @@ def tally_text(counts: Tally) -> str:
     elif counts.n_missing:
         lines += _reasons(counts.causes, counts.n_batched)
         state = "Interrupted" if counts.fetch.is_interrupted else "Incomplete"
+        again = " Run the same command again, or irwh fetch, for just the missing ones."
         lines.append(
             f"{state}: {counts.fetch.stop_reason}"
             if counts.fetch.stop_reason
-            else f"{state}. Run the same command again, or irwh fetch, for just the missing ones."
+            else f"{state}.{again if counts.n_batched < counts.n_missing else ''}"
         )
     return _block(f"Run {counts.run_id}", lines)
 
@@ -84,7 +87,8 @@ def status_text(house: Warehouse, run_ids: Collection[str] | None) -> str:
         counts = (
             f"{run['state']}: {run['n_done']:,} of {run['n_trials']:,} done, "
             f"{run['n_pending']:,} pending, {run['n_failed']:,} failed; "
-            f"spent {dollars(run['spent'])}" + _unpriced(run["n_unpriced"], run["spent"])
+            f"its own fetches spent {dollars(run['spent'])}"
+            + _unpriced(run["n_unpriced"], run["spent"])
         )
         blocks.append(_block(run["run_id"], [counts, *_reasons(run["causes"], run["n_batched"])]))
     return "\n".join(blocks)

@@ -39,10 +39,6 @@ def money(amounts: Collection[float | None], currency: str | None = None, sign: 
     return lambda amount: "-" if amount is None else template.replace("{}", format(amount, spec), 1)
 
 
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def span(amounts: Collection[float], spec: str) -> str:
     low, high = (format(pick(amounts), spec) for pick in (min, max))
     return low if low == high else f"{low} to {high}"

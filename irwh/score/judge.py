@@ -52,7 +52,8 @@ def _mark_settled(warehouse: Warehouse, db: Connection) -> None:
     """Note the runs that can never have an open pair, so that a query need not look for one."""
     query = """
         select run_id, evaluator from runs
-        where origin = 'imported' or run_id not in (select run_id from scores where is_correct is null)
+        where origin = 'imported'
+            or run_id not in (select run_id from scores where is_correct is null)
     """
     with suppress(OSError):
         for run in db.execute(query).fetchall():

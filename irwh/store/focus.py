@@ -31,7 +31,8 @@ def focus(db: Connection, trials: str = "true") -> None:
     ).fetchall()[0]
     responses, problems = "whole_responses", "whole_problems"
     if n_responses > n_trials + FEW_ROWS:
-        query = f"select list(distinct part) from whole_responses semi join {wanted} using (prompt_hash)"
+        query = "select list(distinct part) from whole_responses"
+        query += f" semi join {wanted} using (prompt_hash)"
         responses += f" where part in ({', '.join(map(str, value(db, query) or [-1]))})"
     if n_problems > n_trials // 2 + FEW_ROWS // 4:
         db.execute(f"""

@@ -10,10 +10,11 @@ from irwh.load.dataset import Dataset, Source, load_dataset
 from irwh.load.fields import FIELDS
 from irwh.store.db import Row
 from irwh.store.warehouse import Location
-from irwh.text import plain
+from irwh.text import counted, plain
 from irwh.workflow.session import opened
 
 SAMPLE_CHARS = 500
+_NO_IDS = "  ids are row_0, row_1, ...; --field-question-id names a column for them"
 
 
 def load_table(
@@ -44,14 +45,19 @@ def load_table(
 
 def loaded_text(dataset: Dataset) -> str:
     lines = [
-        f'Dataset "{dataset.name}", version {dataset.checksum[:12]}: {dataset.n_rows:,} problems, '
+        f'Dataset "{dataset.name}", version {dataset.checksum[:12]}: '
+        f"{counted(dataset.n_rows, 'problem')}, "
         f"{dataset.n_with_insight:,} with an insight.",
         *(
             f'  {field} is from "{column}"'
             for field, column in dataset.fields.items()
             if field != column
         ),
-        *(f"  {count:,} rows dropped: {cause}" for cause, count in dataset.dropped.items()),
+        *([] if "question_id" in dataset.fields else [_NO_IDS]),
+        *(
+            f"  {counted(count, 'row')} dropped: {cause}"
+            for cause, count in dataset.dropped.items()
+        ),
     ]
     return plain("\n".join(lines))
 
@@ -67,9 +73,10 @@ def datasets_text(name: str | None, n_rows: int, location: Location) -> str:
 
 
 def _listed(row: Row) -> str:
-    version = f", version {row['version']}" if row["version"] else ""
+    version = f", version {row['version']}" if row["version"] else ", not loaded"
+    size = counted(row["n_rows"], "row") + ("" if row["version"] else " as published")
     source = textwrap.fill(row["source"] or "", 79, initial_indent="  ", subsequent_indent="  ")
-    return f"{row['name']}: {row['n_rows']:,} rows; {row['state']}{version}\n{source}"
+    return f"{row['name']}: {size}; {row['state']}{version}\n{source}"
 
 
 def _sample(row: Row) -> str:

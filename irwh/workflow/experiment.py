@@ -64,7 +64,7 @@ def complete(house: Warehouse, runs: Sequence[Run]) -> Outcome:
     run_ids = [each.run_id for each in runs]
     with house.connect(run_ids) if last.is_interrupted else open_scored(house, run_ids) as db:
         tallies = tuple(tally(db, run_id, fetched.get(run_id)) for run_id in run_ids)
-        if not last.is_interrupted:
+        if not last.is_interrupted and any(each.n_fresh or each.n_reused for each in tallies):
             print(dashboard(db, run_ids, width=shutil.get_terminal_size().columns), flush=True)
         for each, counts in zip(runs, tallies, strict=True):
             print(f"\n{tally_text(counts)}", flush=True)

@@ -23,8 +23,8 @@ def named_runs(
         stored = value(db, "select list(run_id) from runs") or []
     if not set(planned) <= set(stored):
         raise InputError(
-            f'The config "{config}", as it stands, has not been run in {house.root}. Run it, or '
-            "name a run that irwh status lists."
+            f'The config "{config}", as it stands, has not been run or planned in {house.root}. '
+            "Use irwh plan, or name a run that irwh status lists."
         )
     return list(dict.fromkeys(found + planned))
 

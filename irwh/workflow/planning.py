@@ -1,6 +1,5 @@
 """From a config to planned runs."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from irwh.plan.runs import Run
 from irwh.score.evaluators import register_evaluator
 from irwh.store.transaction import Transaction
 from irwh.store.warehouse import Location
-from irwh.workflow.session import opened
+from irwh.workflow.session import check_folder, opened
 
 
 def draft_runs(tx: Transaction, config: ConfigSource, flags: Mapping[str, Any]) -> list[Run]:
@@ -21,7 +20,8 @@ def draft_runs(tx: Transaction, config: ConfigSource, flags: Mapping[str, Any]) 
         raise InputError("Name a config or give flags. To try irwh: irwh --config mock_smoke")
     configs = resolve(config, flags)
     for each in configs:
-        _check_output_root(each.output_root)
+        if each.output_root:
+            check_folder(Path(each.output_root).expanduser(), "output_root")
     return plan_runs(tx, configs, [register_evaluator(tx, each.evaluator) for each in configs])
 
 
@@ -31,14 +31,3 @@ def plan(config: ConfigSource, flags: Mapping[str, Any], location: Location) -> 
         runs = draft_runs(tx, config, flags)
         tx.commit()
     return [each.run_id for each in runs]
-
-
-def _check_output_root(output_root: str | None) -> None:
-    if output_root:
-        path = Path(output_root).expanduser().absolute()
-        nearest = next(folder for folder in (path, *path.parents) if os.path.lexists(folder))
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            raise InputError(
-                f'output_root: "{output_root}" cannot be written, as {nearest} is not a writable '
-                "folder. Name another, or null for none."
-            )

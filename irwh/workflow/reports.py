@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from irwh.errors import InputError
-from irwh.plan.runs import find_run
+from irwh.plan.runs import paired_runs
 from irwh.report.status import status_text
 from irwh.score.judge import open_scored
 from irwh.store.warehouse import Location
 from irwh.workflow.naming import latest_runs, named_runs
-from irwh.workflow.session import opened
+from irwh.workflow.session import check_folder, opened
 
 NO_RUNS = "No runs yet in {}. To try irwh: irwh --config mock_smoke"
 
@@ -47,6 +47,10 @@ def report(
 
     if effect is not None and not 0 < effect < 1:
         raise InputError(f"--effect: {effect:g} should be a proportion: 0.05 is 5 points.")
+    folders = {"--html": files.html and files.html.parent, "--figures": files.figures}
+    for flag, folder in (folders | {"--tables": files.tables}).items():
+        if folder:
+            check_folder(folder, flag)
     with opened(location) as house:
         run_ids = named_runs(house, names, config) or latest_runs(house)
         if not run_ids:
@@ -76,10 +80,9 @@ def show(name: str, question_id: str, location: Location) -> str:
     from irwh.report.item import item_text
 
     with opened(location) as house:
-        with house.connect(through="plan") as db:
-            run_id = find_run(db, name)
-        with open_scored(house, [run_id]) as db:
-            return item_text(db, run_id, question_id, _width())
+        run_ids = named_runs(house, [name])
+        with open_scored(house, run_ids) as db:
+            return "\n\n".join(item_text(db, run_id, question_id, _width()) for run_id in run_ids)
 
 
 def compare(first: str, second: str, location: Location) -> str:
@@ -87,8 +90,6 @@ def compare(first: str, second: str, location: Location) -> str:
 
     with opened(location) as house:
         with house.connect(through="plan") as db:
-            run_ids = [find_run(db, first), find_run(db, second)]
-        if run_ids[0] == run_ids[1]:
-            raise InputError(f"Both names mean {run_ids[0]}. irwh status lists the runs' ids.")
-        with open_scored(house, run_ids) as db:
-            return comparison(db, run_ids[0], run_ids[1], _width())
+            pairs = paired_runs(db, first, second)
+        with open_scored(house, [run_id for pair in pairs for run_id in pair]) as db:
+            return "\n\n\n".join(comparison(db, *pair, _width()) for pair in pairs)

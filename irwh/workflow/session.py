@@ -1,5 +1,6 @@
 """What every command begins and ends with."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,3 +29,14 @@ def opened(location: Location, tidy: bool = True) -> Iterator[Warehouse]:
     yield warehouse
     if tidy:
         warehouse.tidy()
+
+
+def check_folder(folder: Path, setting: str) -> None:
+    """Refuse, before any work, a folder that could not be made or written."""
+    path = folder.absolute()
+    nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(
+            f'{setting}: "{folder}" cannot be written, as {nearest} is not a writable folder. '
+            "Name another."
+        )

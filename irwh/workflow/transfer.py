@@ -8,6 +8,7 @@ from pathlib import Path
 from irwh.errors import InputError, IrwhError
 from irwh.exchange.export import check_destination, write_export
 from irwh.score.judge import open_scored
+from irwh.store.db import value
 from irwh.store.focus import hide_other_runs
 from irwh.store.snapshot import read_snapshot
 from irwh.store.warehouse import Location, Warehouse
@@ -26,6 +27,8 @@ def export(
     with opened(location) as house:
         check_destination(folder, house.root)
         run_ids = named_runs(house, names, config) or None
+        if not (run_ids or folder.exists()):
+            _refuse_run_as_folder(house, folder)
         with open_scored(house, run_ids) as db:
             if run_ids:
                 hide_other_runs(db)
@@ -34,6 +37,18 @@ def export(
         f"Wrote {len(counts)} Parquet files to {folder}: {counts['trials']:,} trials and "
         f"{counts['responses']:,} responses."
     )
+
+
+def _refuse_run_as_folder(house: Warehouse, folder: Path) -> None:
+    """With the folder forgotten, every run would be exported, and perhaps then shared."""
+    with house.connect(through="plan") as db:
+        if value(
+            db, "select count(*) from runs where ? in (run_id, experiment_name)", [str(folder)]
+        ):
+            raise InputError(
+                f'"{folder}" is a run. The folder comes first: irwh export DIR {folder}. To '
+                "export every run to a folder of that name, make it first."
+            )
 
 
 def import_paths(paths: Sequence[Path], location: Location) -> tuple[str, int]:
@@ -93,6 +108,8 @@ def verify(location: Location, drop: bool) -> str:
     from irwh.exchange.verify import drop_damaged, find_damage
 
     with opened(location) as house:
+        if not house.root.exists():
+            raise InputError(f"There is no warehouse at {house.root}. Check --warehouse.")
         if drop and (dropped := drop_damaged(house)):
             return "\n  ".join(["Dropped:", *dropped]) + "\nNow import a backup, and verify again."
         if damage := find_damage(house):

@@ -6,7 +6,7 @@ with own as (
 
 outcomes as (
     select prompt_hash, repeat_idx, fetch_id, attempts as attempt, cost, prompt_tokens, completion_tokens
-    from responses
+    from (from responses union all from alternate_responses)
     semi join own using (fetch_id)
     union all
     select prompt_hash, repeat_idx, fetch_id, attempt, cost, null, null

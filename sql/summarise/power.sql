@@ -1,10 +1,18 @@
 -- Sample sizes for 80% power at the critical value z. With one repeat `variance` is the share of
 -- items that flip, and the formula is Connor's (1987).
 create macro z_power() as 0.8416212335729143::double;
-create macro detectable_effect(n, variance, z) as (z + z_power()) * sqrt(variance / nullif(n, 0));
+
+-- At least as many items flip as the effect is large, which is what limits a small sample.
+create macro detectable_effect(n, variance, z, is_binary) as (z + z_power()) * sqrt(
+    greatest(variance, if(is_binary, (z + z_power()) ^ 2 / n, 0)) / nullif(n, 0)
+);
+
 create macro items_needed(effect, variance, z, is_binary) as ceil(
-    (z * sqrt(variance) + z_power() * sqrt(greatest(0, variance - if(is_binary, effect ^ 2, 0))))
-    ^ 2 / effect ^ 2
+    case
+        when is_binary and effect >= variance then (z + z_power()) ^ 2 / effect
+        else (z * sqrt(variance) + z_power() * sqrt(variance - if(is_binary, effect ^ 2, 0)))
+            ^ 2 / effect ^ 2
+    end
 );
 
 -- One row per run and contrast: the variance that sizes its sample, and the critical value among
@@ -36,6 +44,6 @@ select
     -- The normal quantile, within 0.0005 (Abramowitz and Stegun 26.2.23).
     t - (2.515517 + (0.802853 + 0.010328 * t) * t)
         / (1 + (1.432788 + (0.189269 + 0.001308 * t) * t) * t) as z_family,
-    detectable_effect(n, variance, z95()) as detectable_alone,
-    detectable_effect(n, variance, z_family) as detectable_in_family
+    detectable_effect(n, variance, z95(), is_binary or is_assumed) as detectable_alone,
+    detectable_effect(n, variance, z_family, is_binary or is_assumed) as detectable_in_family
 from roots;
