@@ -79,7 +79,7 @@ def test_written_requests_are_held_until_released(server):
     assert release_batch(warehouse, large).n_released == 3
     assert fetched(warehouse, large).n_fresh == 3
     late = read_batch(warehouse, [write_jsonl("late.jsonl", [answered(lines[0], "Late")])])
-    assert (late.n_fresh, late.n_known) == (0, 1)
+    assert (late.n_fresh, late.n_late) == (0, 1)
     assert stored(warehouse, "select response_text from alternate_responses") == [
         {"response_text": "Late"}
     ]

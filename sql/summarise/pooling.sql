@@ -2,7 +2,7 @@
 -- averaged over models within each question that all of them completed, with its unadjusted test.
 create macro pooled_tests(run_ids, designs := 'contrast_designs') as table
 with members as (
-    select chosen.*, runs.label, (list_position(run_ids, run_id), run_id) as run_place
+    select chosen.*, (runs.model, runs.label) as who, (list_position(run_ids, run_id), run_id) as run_place
     from query_table(designs) as chosen
     inner join runs using (run_id)
     where list_contains(run_ids, run_id) is not false
@@ -13,7 +13,7 @@ pools as (
         signature,
         arg_min(struct_pack(name, kind, baseline_recipe, recipe), run_place) as named,
         min((run_place, contrast_id)) as place,
-        count(distinct label) as n_models,
+        count(distinct who) as n_models,
         max(reach) as reach,
         min(margin) as margin,
         bool_or(is_sequential) as is_sequential
@@ -24,7 +24,7 @@ pools as (
 
 -- Runs of one model can share responses, so a model counts once however many runs it has.
 by_model as (
-    select signature, question_key, label, avg(d) as d, avg(d_exact) as d_exact
+    select signature, question_key, who, avg(d) as d, avg(d_exact) as d_exact
     from members
     inner join item_differences using (run_id, contrast_id)
     inner join run_items using (run_id, item_index)
