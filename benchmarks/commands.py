@@ -67,8 +67,8 @@ def write_problems(path, count):
 
 
 @contextmanager
-def endpoint(reply_chars=200):
-    command = [sys.executable, HERE / "instant_server.py", str(reply_chars)]
+def endpoint():
+    command = [sys.executable, HERE / "instant_server.py"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
@@ -154,18 +154,16 @@ def million(scratch, options):
 def crowded(scratch, options):
     """One 10,000-trial run among 200, with 1,000,000 responses of 2 KB from the same model."""
     data = write_problems(scratch / "problems.jsonl", 200_000)
-    others = [{"eval_offset": 1000 * (n + 1), "sample_size": 1000} for n in range(199)]
-    (scratch / "others.json").write_text(json.dumps({"experiments": others}))
-    with endpoint(2000) as url:
-        ours = job(data, url, "--name", "ours", "--sample-size", 2000)
-        timed(job(data, url, "--config", "others.json", "--output-root", "null"), scratch)
-        timed(ours, scratch)
-        for name, command in (
-            ("resume", ours),
-            ("status", [*IRWH, "status"]),
-            ("report", [*IRWH, "report", "ours"]),
-        ):
-            show(f"Among 1,000,000 responses: {name}", *(timed(command, scratch) for _ in range(3)))
+    runs = [{"name": "ours", "sample_size": 2000}]
+    runs += [{"eval_offset": 2000 + 995 * n, "sample_size": 995} for n in range(199)]
+    (scratch / "all.json").write_text(json.dumps({"experiments": runs}))
+    flags = ["--data-path", data, "--provider", "mock", "--answer-leakage", "keep"]
+    show("Plan 200 runs", timed([*IRWH, "plan", "--config", "all.json", *flags], scratch))
+    timed([sys.executable, HERE / "fill_responses.py"], scratch)
+    resume = ["run", *flags, "--name", "ours", "--sample-size", 2000]
+    for name, words in (("resume", resume), ("status", ["status"]), ("report", ["report", "ours"])):
+        times = [timed(IRWH + words, scratch) for _ in range(3)]
+        show(f"Among 1,000,000 responses: {name}", *times)
 
 
 def limit(scratch, options):
@@ -178,7 +176,7 @@ def limit(scratch, options):
             [*IRWH, "plan", "--data-path", data, "--provider", "mock", "--repeats", repeats], folder
         )
         timed([sys.executable, HERE / "fill_responses.py"], folder)
-        for words in (["report"], ["export", "export"]):
+        for words in (["sql", "from condition_summary"], ["report"], ["export", "export"]):
             show(f"{500_000 * repeats:,} responses: {words[0]}", timed(IRWH + words, folder))
 
 

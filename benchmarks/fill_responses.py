@@ -16,10 +16,10 @@ RESPONSES = """
         500 as visible_output_tokens, prompt_tokens + completion_tokens as total_tokens,
         false as is_usage_estimated, 'filled' as fetch_id, timestamp '2027-01-01' as fetched_at
     from trials
-    where item_index between $first and $first + 1999
+    where row_index between $first and $first + 1999
 """
 
 with Warehouse().transaction() as tx:
-    for first in range(0, value(tx.db, "select max(n_items) from runs"), 2000):
+    for first in range(0, value(tx.db, "select max(row_index) + 1 from trials"), 2000):
         tx.append("responses", RESPONSES, {"first": first})
     tx.commit()

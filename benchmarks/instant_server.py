@@ -3,9 +3,7 @@
 import asyncio
 import json
 import re
-import sys
 
-REPLY_CHARS = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 _LENGTH = re.compile(rb"(?i)content-length: *(\d+)")
 _BODY = json.dumps(
     {
@@ -19,7 +17,7 @@ _BODY = json.dumps(
                 "finish_reason": "stop",
                 "message": {
                     "role": "assistant",
-                    "content": "We add the terms. " * (REPLY_CHARS // 18) + "\nFinal answer: 42",
+                    "content": "We add the terms. " * 11 + "\nFinal answer: 42",
                 },
             }
         ],

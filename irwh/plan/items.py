@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
@@ -21,6 +22,11 @@ class Item:
     skill_row_index: int | None
     retrieval_score: float | None = None
     other_row_index: int | None = None
+
+    @property
+    def rows(self) -> list[int]:
+        rows = (self.row_index, self.skill_row_index, self.other_row_index)
+        return [row for row in rows if row is not None]
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,10 @@ def choose_items(
     excluded: ItemSet | None,
 ) -> Selection:
     is_retrieved = config.mode == "retrieved"
-    rows, left_out = _usable_rows(db, config, dataset)
+    # In retrieved mode an item never sees its own insight, so that cannot give its answer away.
+    leakage = "keep" if is_retrieved and config.answer_leakage == "drop" else config.answer_leakage
+    usable, causes = _usable_rows(db, dataset.checksum, dataset.n_with_insight > 0, leakage)
+    rows, left_out = usable.copy(), causes.copy()
     if config.shuffle_records:
         random.Random(config.seed).shuffle(rows)
     n_library = config.library_size if is_retrieved else 0
@@ -85,16 +94,12 @@ def with_other_cards(
     return [replace(item, other_row_index=drawn[item.row_index]) for item in items]
 
 
+# The runs of a config mostly share this, and it reads the whole dataset.
+@lru_cache(maxsize=1)
 def _usable_rows(
-    db: Connection, config: RunConfig, dataset: Dataset
+    db: Connection, checksum: str, has_insights: bool, leakage: str
 ) -> tuple[list[int], Counter[str]]:
-    # In retrieved mode an item never sees its own insight, so that cannot give its answer away.
-    is_moot = config.mode == "retrieved" and config.answer_leakage == "drop"
-    parameters = {
-        "checksum": dataset.checksum,
-        "has_insights": dataset.n_with_insight > 0,
-        "leakage": "keep" if is_moot else config.answer_leakage,
-    }
+    parameters = {"checksum": checksum, "has_insights": has_insights, "leakage": leakage}
     found = db.execute(sql_file("plan/candidates"), parameters).fetchall()
     return [row for row, cause in found if not cause], Counter(cause for _, cause in found if cause)
 

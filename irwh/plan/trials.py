@@ -13,8 +13,6 @@ from irwh.store.transaction import Transaction
 MAX_PROMPT_CHARS = 4_000_000
 MAX_TRIALS = 20_000_000
 BATCH_CHARS = 100_000_000
-# What Python's `str.strip` removes, as the original tool did.
-_WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 # Common words that are one token each, and that say nothing about any problem.
 _FILLER = (
     "the day was calm and the sky was clear as the old road ran past the green hills down to "
@@ -36,6 +34,7 @@ def add_trials(
         "conditions",
         [{"run_id": run.run_id, "recipe": each.recipe, **vars(each)} for each in conditions],
     )
+    used = [row for item in items for row in item.rows]
     # DuckDB gives a thread a row group at a time, and by default one would hold a whole batch.
     db.execute("attach ':memory:' as planning (row_group_size 2048)")
     db.execute(
@@ -46,7 +45,8 @@ def add_trials(
         {
             "checksum": checksum,
             "items": as_json(items),
-            "white_space": _WHITE_SPACE,
+            "first_row": min(used),
+            "last_row": max(used),
             "has_pad": any("pad" in condition.parts for condition in conditions),
             "filler": _FILLER.split(),
         },

@@ -1,24 +1,5 @@
 -- One row per chosen item, with the texts that its prompts are made of.
-with dataset as not materialized (
-    -- Trimming a set of characters is slow, so only text that needs it is trimmed.
-    select
-        row_index,
-        question_id,
-        case
-            when contains($white_space, left(question, 1)) or contains($white_space, right(question, 1))
-                then trim(question, $white_space)
-            else question
-        end as question,
-        case
-            when contains($white_space, left(skill_text, 1)) or contains($white_space, right(skill_text, 1))
-                then trim(skill_text, $white_space)
-            else skill_text
-        end as skill_text
-    from problems
-    where dataset_checksum = $checksum
-),
-
-items as (
+with items as (
     select unnest(
         from_json(
             $items,
@@ -27,6 +8,12 @@ items as (
         ),
         recursive := true
     )
+),
+
+dataset as not materialized (
+    select row_index, question_id, question, skill_text
+    from problems
+    where dataset_checksum = $checksum and row_index between $first_row and $last_row
 ),
 
 texts as (
@@ -48,9 +35,11 @@ texts as (
 counted as (
     select
         *,
-        case when $has_pad then
-            len(regexp_extract_all(insight, '[A-Za-z]{1,10}|\d|[^\sA-Za-z\d]{1,2}|\n'))
-        else 0 end as n_tokens
+        case
+            when $has_pad
+                then len(regexp_extract_all(insight, '[A-Za-z]{1,10}|\d|[^\sA-Za-z\d]{1,2}|\n'))
+            else 0
+        end as n_tokens
     from texts
 )
 

@@ -1,6 +1,12 @@
 create macro token_threshold(max_tokens, ratio) as
 case when max_tokens is not null then greatest(1, floor(max_tokens * ratio))::bigint end;
 
+create macro has_number_word(text) as regexp_matches(
+    text,
+    '(?i)\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen'
+    || '|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half)\b'
+);
+
 -- One row per problem that a run uses, with its gold as each built-in evaluator reads it.
 create view golds as
 with used as (
@@ -117,6 +123,7 @@ ruled as (
                 when not is_stated and context = ''
                     and regexp_full_match(math_form, '(?:[A-Za-z'',;:.!?-]+ ){2,}[A-Za-z!?]+')
                     and not regexp_matches(math_form, '(?i)\b(?:is|are|has|have|no|exists?)\b')
+                    and not has_number_word(math_form)
                     then {rule: 'no_answer', is_match: false}
             end
             when evaluator in ('exact', 'boxed', 'text-solution') then case
