@@ -219,7 +219,7 @@ def test_a_folder_written_in_pieces_from_a_crowded_warehouse_is_the_same(monkeyp
     [run_id] = library.run("mock_smoke", **settings).run_ids
     whole = files_under("results")
     Path("results", run_id, "results.jsonl").write_text("edited")
-    monkeypatch.setattr(folder_module, "CHUNK_TRIALS", 10)
+    monkeypatch.setattr(folder_module, "PIECE_TRIALS", 10)
     monkeypatch.setattr(focus, "FEW_ROWS", 0)
     library.run("mock_smoke", **settings)
     assert files_under("results") == whole

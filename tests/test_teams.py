@@ -8,8 +8,11 @@ import polars as pl
 import pytest
 from command import files_under, irwh, query, sums, write_jsonl
 
+from irwh.exchange import export
+from irwh.store import focus
 from irwh.store.parts import Draft, place
 from irwh.store.snapshot import editing
+from irwh.workflow import transfer
 
 FIGURES = "select k, n, accuracy, ci_low, mean_total_tokens from condition_summary order by k"
 
@@ -31,7 +34,7 @@ def test_the_catalog_and_the_export_give_the_commands_numbers():
     assert pl.read_parquet("out/results.parquet")["is_correct"].sum() == 60
     assert {file.stem for file in Path("out").glob("*.parquet")} == {
         view["name"] for view in query("from descriptions")
-    }
+    } - {"answers", "cases"}
 
 
 def test_an_export_of_one_run_holds_only_its_rows():
@@ -110,3 +113,14 @@ def test_verify_names_rows_that_are_wrong_in_sound_files(warehouse, table, chang
     with editing(warehouse.root) as snapshot:
         snapshot.add([place(warehouse.root, Draft(table, None, Path("extra.parquet"), 1))])
     assert fault in irwh("verify", code=3).stderr
+
+
+def test_results_exported_in_pieces_are_the_same(monkeypatch):
+    smoke("--models", "a,b")
+    irwh("export", "whole")
+    monkeypatch.setattr(export, "PIECE_TRIALS", 25)
+    monkeypatch.setattr(focus, "FEW_ROWS", 0)
+    transfer.export(Path("pieces"), None, None, True, None)
+    for name in ("results", "responses", "problems"):
+        whole, pieces = (pl.read_parquet(f"{out}/{name}.parquet") for out in ("whole", "pieces"))
+        assert sorted(map(str, whole.rows())) == sorted(map(str, pieces.rows()))

@@ -8,11 +8,11 @@ from pathlib import Path
 from irwh.errors import IrwhError
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Parameters, literal, value
-from irwh.store.focus import focus
+from irwh.store.focus import pieces
 from irwh.summarise.materialise import materialise
 
 # Rows are sorted in memory, so a large run is written a range of items at a time.
-CHUNK_TRIALS = 25_000
+PIECE_TRIALS = 25_000
 MANIFEST = "manifest.json"
 _ROWS = {"results.jsonl": "report/folder_results", "per_item_summary.jsonl": "report/folder_items"}
 
@@ -37,7 +37,9 @@ def write_folder(db: Connection, run_id: str, output_root: Path) -> Path:
     if _is_current(folder, texts):
         return folder
     with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
-        _write_rows(db, run_id, Path(scratch))
+        for piece in pieces(db, run_id, PIECE_TRIALS):
+            for name, query in _ROWS.items():
+                _append(db, sql_file(query), piece, Path(scratch, name))
         for name, text in texts.items():
             Path(scratch, name).write_bytes(text)
         for name in (*_ROWS, *texts):
@@ -58,27 +60,9 @@ def _is_current(folder: Path, texts: dict[str, bytes]) -> bool:
         return False
 
 
-def _write_rows(db: Connection, run_id: str, folder: Path) -> None:
-    query = "select n_items, repeats * count(*) from runs join conditions using (run_id)"
-    [(n_items, per_item)] = db.execute(
-        f"{query} where run_id = ? group by n_items, repeats", [run_id]
-    ).fetchall()
-    step = max(1, CHUNK_TRIALS // per_item)
-    is_large = n_items > step
-    for first in range(0, n_items, step):
-        last = first + step - 1
-        if is_large:
-            focus(db, f"run_id = {literal(run_id)} and item_index between {first} and {last}")
-        chunk = {"run_id": run_id, "first": first, "last": last}
-        for name, query in _ROWS.items():
-            _append(db, sql_file(query), chunk, folder / name)
-    if is_large:
-        focus(db)
-
-
-def _append(db: Connection, query: str, chunk: Parameters, file: Path) -> None:
+def _append(db: Connection, query: str, piece: Parameters, file: Path) -> None:
     target = file.with_suffix(".more") if file.exists() else file
-    db.execute(f"copy ({query}) to {literal(target)} (format json)", chunk)
+    db.execute(f"copy ({query}) to {literal(target)} (format json)", piece)
     if target != file:
         with target.open("rb") as source, file.open("ab") as whole:
             shutil.copyfileobj(source, whole, 2**20)

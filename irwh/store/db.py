@@ -14,7 +14,9 @@ Row = dict[str, Any]
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 # Past this DuckDB spills to disk, which keeps memory flat as a warehouse grows.
-MEMORY_LIMIT = "2500MB"
+MEMORY_LIMIT = "900MB"
+# Beyond this many trials, so much spilling would cost more than a laptop's memory does.
+MANY_TRIALS, WIDE_MEMORY_LIMIT = 1_500_000, "2800MB"
 
 
 def open_database(path: Path | str = ":memory:") -> Connection:

@@ -1,6 +1,8 @@
-"""Narrowing a connection that is for some runs from whole parts to the rows that they use."""
+"""Narrowing a connection from whole parts to the rows that some trials use."""
 
-from irwh.store.db import Connection, value
+from collections.abc import Iterator
+
+from irwh.store.db import Connection, Row, literal, value
 from irwh.store.schema import tables
 from irwh.store.views import view_statement
 
@@ -50,9 +52,25 @@ def focus(db: Connection, trials: str = "true") -> None:
     )
 
 
+def unfocus(db: Connection) -> None:
+    db.execute("drop view if exists temp.main.problems; drop view if exists temp.main.responses")
+
+
+def pieces(db: Connection, run_id: str, most_trials: int) -> Iterator[Row]:
+    """A run as ranges of items, `first` to `last`, with the connection focused on each in turn."""
+    query = "select max(item_index) + 1, count(*) from trials where run_id = ?"
+    [(n_items, n_trials)] = db.execute(query, [run_id]).fetchall()
+    step = max(1, most_trials * n_items // n_trials)
+    for first in range(0, n_items, step):
+        last = first + step - 1
+        focus(db, f"run_id = {literal(run_id)} and item_index between {first} and {last}")
+        yield {"run_id": run_id, "first": first, "last": last}
+    unfocus(db)
+
+
 def hide_other_runs(db: Connection) -> None:
     """Leave in each table just the rows of the connection's runs, with their datasets whole_"""
-    db.execute("drop view if exists temp.main.problems; drop view if exists temp.main.responses")
+    unfocus(db)
     for name, own in _OF_RUNS.items():
         db.execute(f"alter view {name} rename to stored_{name}")
         db.execute(f"comment on view stored_{name} is null")

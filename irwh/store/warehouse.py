@@ -11,7 +11,7 @@ import duckdb
 
 from irwh.errors import IrwhError
 from irwh.store import upkeep
-from irwh.store.db import Connection, open_database
+from irwh.store.db import MANY_TRIALS, WIDE_MEMORY_LIMIT, Connection, open_database
 from irwh.store.journal import Journal, adopt_dead_journals, journal_query
 from irwh.store.schema import tables
 from irwh.store.snapshot import Part, Snapshot, lock, read_snapshot
@@ -101,7 +101,8 @@ class Warehouse:
                 and (scope is None or part.partition is None or part.partition in scope)
             ]
 
-        statements = []
+        n_trials = sum(part.rows for part in wanted(snapshot.parts, "trials"))
+        statements = [f"set memory_limit = '{WIDE_MEMORY_LIMIT}';"] * (n_trials > MANY_TRIALS)
         for table in tables().values():
             journals = wanted(snapshot.journals, table.name)
             if journals:
@@ -110,7 +111,7 @@ class Warehouse:
                 db.execute(f"create table journal.{table.name} as {rows}")
             files = [self.root / part.path for part in wanted(snapshot.parts, table.name)]
             statements.append(table_statement(table, files, bool(journals)))
-            if scope is not None and table.name in ("responses", "problems"):
+            if table.name in ("responses", "problems"):
                 statements.append(whole_statement(table, files, bool(journals)))
         db.execute("".join(statements))
         define_views(db, run_ids, through)
