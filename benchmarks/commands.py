@@ -9,6 +9,7 @@ import gzip
 import json
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -53,14 +54,15 @@ def show(work, *times, peer=None):
 def write_problems(path, count):
     """Seeded problems with a 200-character question and a 1,500-character insight."""
     draw = random.Random(count)
-    words = ["".join(draw.choices("etaoinshrdlucmfw", k=draw.randint(2, 9))) for _ in range(5000)]
+    # Real words, since Curator counts tokens and would be slowed by gibberish.
+    words = re.findall(r" ([a-z]+) ", (HERE.parent / "data/starter.jsonl").read_text("utf-8"))
     with gzip.open(path, "wt", compresslevel=1) if path.suffix == ".gz" else path.open("w") as file:
         for n in range(count):
             row = {
                 "question_id": f"q_{n}",
-                "question": " ".join(draw.choices(words, k=50))[:200],
+                "question": " ".join(draw.choices(words, k=60))[:200],
                 "answer": str(draw.choice((42, n))),
-                "skill_text": " ".join(draw.choices(words, k=300))[:1500],
+                "skill_text": " ".join(draw.choices(words, k=400))[:1500],
             }
             file.write(json.dumps(row) + "\n")
     return path

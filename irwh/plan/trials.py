@@ -1,6 +1,8 @@
 """Expanding a run's items and conditions into `trials` and `prompts`, in bounded batches."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from irwh.config.recipes import Condition
 from irwh.errors import InputError
@@ -12,7 +14,8 @@ from irwh.store.transaction import Transaction
 
 MAX_PROMPT_CHARS = 4_000_000
 MAX_TRIALS = 20_000_000
-BATCH_CHARS = 100_000_000
+BATCH_CHARS = 50_000_000
+AHEAD = 2
 # Common words that are one token each, and that say nothing about any problem.
 _FILLER = (
     "the day was calm and the sky was clear as the old road ran past the green hills down to "
@@ -35,7 +38,7 @@ def add_trials(
         [{"run_id": run.run_id, "recipe": each.recipe, **vars(each)} for each in conditions],
     )
     used = [row for item in items for row in item.rows]
-    # DuckDB gives a thread a row group at a time, and by default one would hold a whole batch.
+    # Small row groups let each batch skip the other items. Temp tables would hide from cursors.
     db.execute("attach ':memory:' as planning (row_group_size 2048)")
     db.execute(
         "create or replace table planning.layouts as from conditions where run_id = ?", [run.run_id]
@@ -55,13 +58,10 @@ def add_trials(
         "create or replace table planning.hashes "
         "(item_index bigint, k integer, prompt_hash varchar, prompt_chars bigint)"
     )
-    for first, last in list(_batches(db)):
-        db.execute(
-            f"create or replace table planning.batch as {sql_file('plan/render')}",
-            {"first": first, "last": last},
-        )
-        db.execute("insert into planning.hashes select * exclude (prompt) from planning.batch")
-        tx.append("prompts", "select prompt_hash, prompt from planning.batch")
+    for batch in _rendered(db, list(_batches(db))):
+        db.execute(f"insert into planning.hashes select * exclude (prompt) from {batch}")
+        tx.append("prompts", f"select prompt_hash, prompt from {batch}")
+        db.execute(f"drop table {batch}")
     tx.append(
         "trials",
         sql_file("plan/trials"),
@@ -75,6 +75,24 @@ def add_trials(
         },
     )
     db.execute("detach planning")
+
+
+def _rendered(db: Connection, ranges: list[tuple[int, int]]) -> Iterator[str]:
+    """Tables of prompts, made a few ahead: DuckDB renders and hashes each on one thread."""
+
+    def render(first: int, last: int) -> str:
+        with db.cursor() as cursor:
+            query = f"create table planning.batch_{first} as {sql_file('plan/render')}"
+            cursor.execute(query, {"first": first, "last": last})
+        return f"planning.batch_{first}"
+
+    with ThreadPoolExecutor(AHEAD) as pool:
+        started = deque(pool.submit(render, *each) for each in ranges[:AHEAD])
+        for each in ranges[AHEAD:]:
+            done = started.popleft().result()
+            started.append(pool.submit(render, *each))
+            yield done
+        yield from (future.result() for future in started)
 
 
 def _batches(db: Connection) -> Iterator[tuple[int, int]]:
