@@ -1,1 +1,1 @@
-"""Score: the symbolic verdicts that the scoring views join."""
+"""Score: the checker's verdicts that the scoring views join."""

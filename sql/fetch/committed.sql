@@ -5,7 +5,9 @@ with own as (
 ),
 
 outcomes as (
-    select prompt_hash, repeat_idx, fetch_id, attempts as attempt, cost, prompt_tokens, completion_tokens
+    select
+        prompt_hash, repeat_idx, fetch_id, attempts as attempt,
+        cost, prompt_tokens, completion_tokens
     from (from responses union all from alternate_responses)
     semi join own using (fetch_id)
     union all

@@ -40,7 +40,8 @@ select
     count(*) filter (where state = 'shared') as n_shared,
     coalesce(sum(prompt_chars) filter (where state = 'needed'), 0) as chars,
     count(completion_tokens) as n_observed,
-    sum(prompt_tokens) / sum(prompt_chars) filter (where prompt_tokens is not null) as tokens_per_char,
+    sum(prompt_tokens) / sum(prompt_chars) filter (where prompt_tokens is not null)
+        as tokens_per_char,
     avg(completion_tokens) as output,
     avg(cost) as paid
 from states;

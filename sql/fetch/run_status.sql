@@ -37,7 +37,9 @@ failed as (
 ),
 
 charges as (
-    select fetch_id, sum(cost) as cost, count(*) - count(cost) as n_unpriced from responses group by all
+    select fetch_id, sum(cost) as cost, count(*) - count(cost) as n_unpriced
+    from responses
+    group by all
     union all
     select fetch_id, sum(cost) as cost, 0 as n_unpriced from failures group by all
     union all

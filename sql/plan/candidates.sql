@@ -4,9 +4,11 @@ select
     case
         when $has_insights and skill_text is null then 'no insight'
         when $leakage = 'substring' and length(answer) <= 40
-            and contains(lower(skill_text), lower(answer)) then 'answer is a substring of the insight'
+            and contains(lower(skill_text), lower(answer))
+            then 'answer is a substring of the insight'
         when $leakage = 'drop' and row_index in (
-            select row_index from leaking_problems where dataset_checksum = $checksum and $leakage = 'drop'
+            select row_index from leaking_problems
+            where dataset_checksum = $checksum and $leakage = 'drop'
         ) then 'insight states the answer'
     end as cause
 from problems

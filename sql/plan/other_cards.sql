@@ -7,14 +7,20 @@ with cards as (
 ),
 
 pool as (
-    select text_id, min(row_index) as row_index, row_number() over (order by min(row_index)) - 1 as place
+    select
+        text_id,
+        min(row_index) as row_index,
+        row_number() over (order by min(row_index)) - 1 as place
     from cards
     where text_id is not null
     group by text_id
 ),
 
 items as (
-    select unnest(from_json($items, '[{"row_index": "bigint", "skill_row_index": "bigint"}]'), recursive := true)
+    select unnest(
+        from_json($items, '[{"row_index": "bigint", "skill_row_index": "bigint"}]'),
+        recursive := true
+    )
 ),
 
 -- At most two cards are ruled out, so one of three in a row will do.

@@ -3,7 +3,8 @@ with rendered as (
     select
         stimuli.item_index,
         layouts.k,
-        format(layouts.layout, stimuli.question, stimuli.insight, stimuli.pad, stimuli.other) as prompt
+        format(layouts.layout, stimuli.question, stimuli.insight, stimuli.pad, stimuli.other)
+            as prompt
     from planning.stimuli
     cross join planning.layouts
     where stimuli.item_index between $first and $last

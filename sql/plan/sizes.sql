@@ -9,7 +9,8 @@ with sizes as (
         + length(stimuli.question) * (length(format(layouts.layout, '.', '', '', '')) - n_fixed)
         + length(stimuli.insight) * (length(format(layouts.layout, '', '.', '', '')) - n_fixed)
         + length(stimuli.pad) * (length(format(layouts.layout, '', '', '.', '')) - n_fixed)
-        + length(stimuli.other) * (length(format(layouts.layout, '', '', '', '.')) - n_fixed) as n_chars
+        + length(stimuli.other) * (length(format(layouts.layout, '', '', '', '.')) - n_fixed)
+            as n_chars
     from planning.stimuli
     cross join planning.layouts
 )

@@ -54,7 +54,8 @@ contributions as (
 
 seeds as (
     select run_id, list(sampling_seed order by repeat_idx) as sampling_seeds
-    from (select distinct run_id, repeat_idx, sampling_seed from trials where sampling_seed is not null)
+    from (select distinct run_id, repeat_idx, sampling_seed from trials)
+    where sampling_seed is not null
     group by all
 )
 

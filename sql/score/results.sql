@@ -12,7 +12,9 @@ inner join problems using (dataset_checksum, row_index);
 -- One row per trial: its score with the run's settings, the problem and the response.
 create view results as
 with errors as (
-    select prompt_hash, model_key, repeat_idx, arg_max(coalesce(message, kind), (failed_at, attempt)) as error
+    select
+        prompt_hash, model_key, repeat_idx,
+        arg_max(coalesce(message, kind), (failed_at, attempt)) as error
     from failures
     group by all
 )
@@ -26,7 +28,8 @@ select
     trials.skill_source_id,
     cards.skill_text_hash,
     cards.skill_text,
-    trials.retrieval_score, trials.other_source_id, trials.prompt_chars, trials.seed, trials.sampling_seed,
+    trials.retrieval_score, trials.other_source_id, trials.prompt_chars,
+    trials.seed, trials.sampling_seed,
     responses.response_text, responses.reasoning_text, responses.cached_tokens,
     responses.cost_details, responses.raw_usage, responses.rate_limit_sleep_s, responses.attempts,
     runs.max_tokens,
@@ -38,7 +41,8 @@ inner join runs on scores.run_id = runs.run_id
 inner join trials
     on scores.run_id = trials.run_id and scores.item_index = trials.item_index
     and scores.k = trials.k and scores.repeat_idx = trials.repeat_idx
-left join problems on scores.dataset_checksum = problems.dataset_checksum and scores.row_index = problems.row_index
+left join problems
+    on scores.dataset_checksum = problems.dataset_checksum and scores.row_index = problems.row_index
 left join (select *, sha256(skill_text)[:16] as skill_text_hash from problems) as cards
     on trials.dataset_checksum = cards.dataset_checksum and trials.skill_row_index = cards.row_index
 left join errors

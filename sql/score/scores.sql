@@ -7,78 +7,6 @@ create macro has_number_word(text) as regexp_matches(
     || '|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half)\b'
 );
 
--- One row per problem that a run uses, with its gold as each built-in evaluator reads it.
-create view golds as
-with used as (
-    select dataset_checksum, row_index, question, answer, gold_value(answer) as gold
-    from problems
-    semi join trials using (dataset_checksum, row_index)
-),
-
-forms as (
-    select
-        *,
-        normalized(gold) as math_gold,
-        case when regexp_matches(answer, '(?i)\\boxed|answer|\n') then exact_answer(answer) end as solution_answer
-    from used
-)
-
-select
-    dataset_checksum,
-    row_index,
-    math_gold,
-    polarity(math_gold) as gold_polarity,
-    exact_form(answer) as exact_gold,
-    exact_form(coalesce(solution_answer, answer)) as solution_gold,
-    hash(answer) as gold_hash,
-    -- The checker needs the question only if it offers options or asks for a yes or no.
-    case
-        when gold_polarity is not null or regexp_matches(question, '(?s)\bA[).:}].*\bB[).:}]|\(a\).*\(b\).*\(c\)')
-            then one_spelling(without_markup(substring(coalesce(question, ''), -3000)))
-        else ''
-    end as context
-from forms;
-
--- One row per response that a run uses, with the answer in it and without its text.
-create view answers as
-with visible as (
-    select *, visible_text(response_text) as text
-    from responses
-    semi join (select distinct prompt_hash from trials) using (prompt_hash)
-),
-
-statements as (
-    select
-        *,
-        last_statement(text) as statement,
-        exact_answer(text)[:5000] as exact_predicted,
-        -- A reply that is the gold word for word is right, however many lines the gold has.
-        case when starts_with(response_text, 'Final answer: ') then hash(substring(response_text, 15)) end as echo_hash
-    from visible
-),
-
-stated as (
-    select *, stated_value(statement) as stated_answer from statements
-),
-
-extracted as materialized (
-    select
-        * exclude (response_text, reasoning_text, text, statement, stated_answer, raw_usage, cost_details),
-        stated_answer is not null as is_stated,
-        coalesce(stated_answer, closing_prose(text))[:5000] as math_predicted
-    from stated
-),
-
--- Answers repeat across conditions, and normalising is the slow step.
-forms as (
-    select math_predicted, non_empty(normalized(math_predicted)) as math_form
-    from (select distinct math_predicted from extracted)
-)
-
-select *, exact_form(exact_predicted) as exact_predicted_form
-from extracted
-left join forms using (math_predicted);
-
 -- One row per trial, with its outcome, the rule that decided it, and its token counts and flags.
 create view scores as
 with given_up as (
@@ -92,10 +20,12 @@ joined as (
         *,
         is_stated is not null as has_response,
         token_threshold(max_tokens, max_token_warning_ratio) as warning_threshold,
-        coalesce(finish_reason in ('length', 'max_tokens'), completion_tokens >= max_tokens, false) as is_cut_off
+        coalesce(finish_reason in ('length', 'max_tokens'), completion_tokens >= max_tokens, false)
+            as is_cut_off
     from trials
     -- Every trial has a run. After an inner join DuckDB expects no rows, and hashes the large side.
-    left join (select run_id, evaluator, max_tokens, max_token_warning_ratio from runs) using (run_id)
+    left join (select run_id, evaluator, max_tokens, max_token_warning_ratio from runs)
+        using (run_id)
     left join golds using (dataset_checksum, row_index)
     left join answers using (prompt_hash, model_key, repeat_idx)
     left join given_up using (prompt_hash, model_key, repeat_idx)
@@ -110,14 +40,17 @@ ruled as (
             when not has_response then null
             when evaluator = 'math' then case
                 when echo_hash = gold_hash then {rule: 'identical', is_match: true}
-                when math_form is null or is_cut_off and not is_stated then {rule: 'no_answer', is_match: false}
+                when math_form is null or is_cut_off and not is_stated
+                    then {rule: 'no_answer', is_match: false}
                 when length(math_predicted) = 5000 then {rule: 'too_long', is_match: false}
                 when math_form = math_gold then {rule: 'identical', is_match: true}
                 when is_small_fraction(math_form) and is_small_fraction(math_gold) then {
                     rule: 'number',
-                    is_match: cross_product(math_form, math_gold) = cross_product(math_gold, math_form)
+                    is_match: cross_product(math_form, math_gold)
+                        = cross_product(math_gold, math_form)
                 }
-                when regexp_full_match(math_form || math_gold, '[A-J]{2}') then {rule: 'choice', is_match: false}
+                when regexp_full_match(math_form || math_gold, '[A-J]{2}')
+                    then {rule: 'choice', is_match: false}
                 when gold_polarity is not null and polarity(math_form) is not null
                     then {rule: 'yes_no', is_match: polarity(math_form) = gold_polarity}
                 when not is_stated and context = ''
@@ -128,8 +61,10 @@ ruled as (
             end
             when evaluator in ('exact', 'boxed', 'text-solution') then case
                 when exact_predicted is null then {rule: 'no_answer', is_match: false}
-                when evaluator = 'exact' then {rule: 'exact', is_match: exact_predicted_form = exact_gold}
-                when exact_letter(exact_predicted_form) = exact_letter(solution_gold) then {rule: 'choice', is_match: true}
+                when evaluator = 'exact'
+                    then {rule: 'exact', is_match: exact_predicted_form = exact_gold}
+                when exact_letter(exact_predicted_form) = exact_letter(solution_gold)
+                    then {rule: 'choice', is_match: true}
                 else {rule: 'exact', is_match: exact_predicted_form = solution_gold}
             end
             else coalesce(custom_decision, {rule: 'broken_evaluator', is_match: null})
@@ -140,7 +75,10 @@ ruled as (
 paired as (
     select
         *,
-        case when has_response and decision is null then md5(to_json([math_gold, math_form, context])) end as pair_hash
+        case
+            when has_response and decision is null
+                then md5(to_json([math_gold, math_form, context]))
+        end as pair_hash
     from ruled
 ),
 
@@ -149,13 +87,17 @@ judged as (
         paired.*,
         coalesce(decision.is_match, verdicts.is_correct) as is_correct,
         coalesce(decision.rule, verdicts.rule) as rule,
-        case when has_response then is_cut_off or coalesce(completion_tokens >= max_tokens, false) end as hit_max_tokens
+        case
+            when has_response then is_cut_off or coalesce(completion_tokens >= max_tokens, false)
+        end as hit_max_tokens
     from paired
-    left join (from verdicts where version = checker_version()) as verdicts on paired.pair_hash = verdicts.pair_hash
+    left join (from verdicts where version = checker_version()) as verdicts
+        on paired.pair_hash = verdicts.pair_hash
 )
 
 select
-    run_id, item_index, question_id, k, recipe, repeat_idx, prompt_hash, model_key, dataset_checksum, row_index,
+    run_id, item_index, question_id, k, recipe,
+    repeat_idx, prompt_hash, model_key, dataset_checksum, row_index,
     case
         when not has_response then if(has_failed, 'failed', 'pending')
         when is_correct is null then 'unjudged'
@@ -165,7 +107,9 @@ select
         else 'wrong'
     end as outcome,
     is_correct,
-    case when has_response then coalesce(exact_predicted_form = exact_gold, false) end as is_exact_match,
+    case
+        when has_response then coalesce(exact_predicted_form = exact_gold, false)
+    end as is_exact_match,
     recorded_is_correct,
     rule,
     case
@@ -188,11 +132,17 @@ select
     end as gold_normalized,
     pair_hash,
     finish_reason, reported_model, upstream_provider, system_fingerprint, model_digest,
-    prompt_tokens, completion_tokens, reasoning_tokens, visible_output_tokens, total_tokens, is_usage_estimated,
+    prompt_tokens, completion_tokens, reasoning_tokens,
+    visible_output_tokens, total_tokens, is_usage_estimated,
     cost, cost_currency, cost_source,
     hit_max_tokens,
-    case when has_response then hit_max_tokens or coalesce(completion_tokens >= warning_threshold, false) end as near_max_tokens,
-    case when has_response then coalesce(reasoning_tokens >= warning_threshold, false) end as reasoning_near_limit,
+    case
+        when has_response
+            then hit_max_tokens or coalesce(completion_tokens >= warning_threshold, false)
+    end as near_max_tokens,
+    case
+        when has_response then coalesce(reasoning_tokens >= warning_threshold, false)
+    end as reasoning_near_limit,
     hit_max_tokens and (exact_predicted is null) as no_visible_output_at_limit,
     latency_s, fetch_id, fetched_at
 from judged;

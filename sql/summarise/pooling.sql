@@ -2,7 +2,10 @@
 -- averaged over models within each question that all of them completed, with its unadjusted test.
 create macro pooled_tests(run_ids, designs := 'contrast_designs') as table
 with members as (
-    select chosen.*, (runs.model, runs.label) as who, (list_position(run_ids, run_id), run_id) as run_place
+    select
+        chosen.*,
+        (runs.model, runs.label) as who,
+        (list_position(run_ids, run_id), run_id) as run_place
     from query_table(designs) as chosen
     inner join runs using (run_id)
     where list_contains(run_ids, run_id) is not false
