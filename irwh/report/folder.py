@@ -34,27 +34,25 @@ def write_folder(db: Connection, run_id: str, output_root: Path) -> Path:
         name: (json.dumps(json.loads(document), indent=2, ensure_ascii=False) + "\n").encode()
         for name, document in documents.items()
     }
-    if _is_current(folder, texts):
-        return folder
+    is_complete = json.loads(texts["aggregate_summary.json"])["n_missing"] == 0
+    stale = {} if is_complete and _has_rows(folder, texts[MANIFEST]) else _ROWS
     with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
-        for piece in pieces(db, run_id, PIECE_TRIALS):
-            for name, query in _ROWS.items():
+        for piece in pieces(db, run_id, PIECE_TRIALS) if stale else ():
+            for name, query in stale.items():
                 _append(db, sql_file(query), piece, Path(scratch, name))
         for name, text in texts.items():
             Path(scratch, name).write_bytes(text)
-        for name in (*_ROWS, *texts):
+        for name in (*stale, *texts):
             Path(scratch, name).replace(folder / name)
     return folder
 
 
-def _is_current(folder: Path, texts: dict[str, bytes]) -> bool:
-    """Whether a complete run's files are as they were left. The manifest names every response."""
+def _has_rows(folder: Path, manifest: bytes) -> bool:
+    """Whether the rows are as they were left with this manifest, which counts every response."""
     try:
         written_at = (folder / MANIFEST).stat().st_mtime_ns
-        return (
-            json.loads(texts["aggregate_summary.json"])["n_missing"] == 0
-            and all((folder / name).read_bytes() == text for name, text in texts.items())
-            and all((folder / name).stat().st_mtime_ns <= written_at for name in _ROWS)
+        return (folder / MANIFEST).read_bytes() == manifest and all(
+            (folder / name).stat().st_mtime_ns <= written_at for name in _ROWS
         )
     except FileNotFoundError:
         return False

@@ -1,9 +1,10 @@
 """Narrowing a connection from whole parts to the rows that some trials use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from irwh.store.db import Connection, Row, literal, value
-from irwh.store.schema import tables
+from irwh.store.db import Connection, Row, literal, parquet_scan, value
+from irwh.store.schema import Table, tables
 from irwh.store.views import view_statement
 
 # Fewer stored rows than this are quicker to read than to narrow.
@@ -21,35 +22,43 @@ _OF_RUNS = {
 }
 
 
+def focus_statement(table: Table, files: Sequence[Path], has_journal: bool) -> str:
+    """What `focus` chooses from: the rows in a table's parts, with their file, and the rest."""
+    parts = f"select *, filename from {parquet_scan(files)}"
+    parts = parts if files else f"select *, '' as filename from ({table.no_rows})"
+    rest = f"from journal.{table.name}" if has_journal else table.no_rows
+    return (
+        f"create view {table.name}_in_parts with (defer_binding) as {parts};"
+        f"create view {table.name}_in_journals with (defer_binding) as {rest};"
+    )
+
+
 def focus(db: Connection, trials: str = "true") -> None:
     """Spare the views the long texts that the trials meeting this condition do not need.
 
     A join would not: it still decompresses every response, and hashes every problem's text.
     """
+    unfocus(db)
     wanted = f"(from trials where {trials})"
-    n_trials, n_responses, n_problems = db.execute(
-        f"""select (select count(*) from {wanted}), (select count(*) from whole_responses),
-        (select count(*) from whole_problems)"""
-    ).fetchall()[0]
-    responses, problems = "whole_responses", "whole_problems"
+    [(n_trials, n_responses, n_problems)] = db.execute(
+        f"""select (select count(*) from {wanted}), (select count(*) from responses_in_parts),
+        (select count(*) from problems_in_parts)"""
+    ).fetchall()
     if n_responses > n_trials + FEW_ROWS:
-        query = "select list(distinct part) from whole_responses"
-        query += f" semi join {wanted} using (prompt_hash)"
-        responses += f" where part in ({', '.join(map(str, value(db, query) or [-1]))})"
+        query = "select list(distinct filename order by filename) from responses_in_parts"
+        files = value(db, f"{query} semi join {wanted} using (prompt_hash)")
+        parts = f"from {parquet_scan(map(Path, files))} union all " if files else ""
+        db.execute(f"create temp view responses as {parts}from responses_in_journals")
     if n_problems > n_trials // 2 + FEW_ROWS // 4:
         db.execute(f"""
             create or replace temp table used_problems as
-            from whole_problems
+            from problems
             semi join (
                 select distinct dataset_checksum, unnest([row_index, skill_row_index]) as row_index
                 from {wanted}
-            ) using (dataset_checksum, row_index)
+            ) using (dataset_checksum, row_index);
+            create temp view problems as from used_problems
         """)
-        problems = "used_problems"
-    db.execute(
-        f"create or replace temp view responses as select * exclude (part) from {responses};"
-        f"create or replace temp view problems as select * exclude (part) from {problems}"
-    )
 
 
 def unfocus(db: Connection) -> None:

@@ -26,25 +26,12 @@ def view_statement(name: str, description: str, query: str) -> str:
     )
 
 
-def _table_query(table: Table, files: Sequence[Path], has_journal: bool, numbered: bool) -> str:
-    """A table's parts, and the journal rows not yet in one; if `numbered`, each with its `part`."""
-    place, none = (", file_index::bigint as part", ", -1 as part") if numbered else ("", "")
-    stored = f"select *{place} from {parquet_scan(files)}"
-    sources = [stored if files else f"select *{none} from ({table.no_rows})"]
-    if has_journal:
-        sources.append(f"select *{none} from journal.{table.name}")
-    return " union all ".join(sources)
-
-
 def table_statement(table: Table, files: Sequence[Path], has_journal: bool = False) -> str:
-    query = _table_query(table, files, has_journal, numbered=False)
-    return view_statement(table.name, table.description, query)
-
-
-def whole_statement(table: Table, files: Sequence[Path], has_journal: bool) -> str:
-    """The table again as `whole_NAME`, for `focus` to choose from."""
-    query = _table_query(table, files, has_journal, numbered=True)
-    return f"create view whole_{table.name} with (defer_binding) as {query};"
+    """The view that stands for a table: its parts, and the journal rows not yet in one."""
+    sources = [f"select * from {parquet_scan(files)}" if files else table.no_rows]
+    if has_journal:
+        sources.append(f"select * from journal.{table.name}")
+    return view_statement(table.name, table.description, " union all ".join(sources))
 
 
 @cache

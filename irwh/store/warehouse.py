@@ -12,11 +12,12 @@ import duckdb
 from irwh.errors import IrwhError
 from irwh.store import upkeep
 from irwh.store.db import MANY_TRIALS, WIDE_MEMORY_LIMIT, Connection, open_database
+from irwh.store.focus import focus_statement
 from irwh.store.journal import Journal, adopt_dead_journals, journal_query
 from irwh.store.schema import tables
 from irwh.store.snapshot import Part, Snapshot, lock, read_snapshot
 from irwh.store.transaction import Transaction
-from irwh.store.views import Stage, define_views, table_statement, whole_statement
+from irwh.store.views import Stage, define_views, table_statement
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -112,7 +113,7 @@ class Warehouse:
             files = [self.root / part.path for part in wanted(snapshot.parts, table.name)]
             statements.append(table_statement(table, files, bool(journals)))
             if table.name in ("responses", "problems"):
-                statements.append(whole_statement(table, files, bool(journals)))
+                statements.append(focus_statement(table, files, bool(journals)))
         db.execute("".join(statements))
         define_views(db, run_ids, through)
         if run_ids is not None:
