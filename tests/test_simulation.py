@@ -36,7 +36,7 @@ def simulate(warehouse, n_runs, n_items, effect=0.0, repeats=1, n_models=1, **se
     )
     for name in ("runs", "conditions"):
         db.execute(f"create or replace temp table {name} as {copies.format(name)}")
-    db.execute("update runs set model_key = run_id")
+    db.execute("update runs set model_key = run_id, label = run_id")
     db.execute("""
         create or replace temp table scores as
         select seed.* replace (
