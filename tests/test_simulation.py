@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from scipy import stats
-from studies import run, store
 
 from irwh.store.db import rows
 from irwh.summarise.materialise import materialise
+from studies import run, store
 
 RECIPES = {1: "{i,q}", 2: "{i,i,q}", 3: "{i,i,i,q}"}
 
