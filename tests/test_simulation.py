@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from scipy import stats
+from studies import run, store
 
 from irwh.store.db import rows
 from irwh.summarise.materialise import materialise
-from studies import run, store
 
 RECIPES = {1: "{i,q}", 2: "{i,i,q}", 3: "{i,i,i,q}"}
 
@@ -80,7 +80,7 @@ def test_pooling_models_on_shared_items_keeps_its_level(warehouse):
         select *, split_part(signature, '+', 1) as run_id, run_id as family
         from pooled_tests({every_run}) where not is_exact
     """)
-    found = rows(db, "from verdicts(pools)")
+    found = rows(db, "from verdicts('pools')")
     assert {(row["n"], row["n_models"], row["family_size"]) for row in found} == {(100, 4, 2)}
     assert_few_false(found, 150)
 

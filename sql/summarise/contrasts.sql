@@ -119,7 +119,7 @@ with differences as (
     left join item_differences as item using (run_id, contrast_id)
 )
 
-from effects(differences);
+from effects('differences');
 
 -- One row per run and contrast: what it changes in tokens and cost for an item, with 95% t
 -- intervals. A sequential run has none, as they would not be anytime-valid.
@@ -173,6 +173,6 @@ select
     judged.* exclude (run_id, contrast_id, reach, is_binary, is_sequential),
     contrast_usage.* exclude (run_id, contrast_id)
 from contrast_designs
-inner join verdicts_of_both(tests) as judged using (run_id, contrast_id)
+inner join verdicts_of_both('tests') as judged using (run_id, contrast_id)
 inner join contrast_usage using (run_id, contrast_id)
 order by run_id, contrast_id;

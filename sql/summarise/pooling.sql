@@ -56,7 +56,7 @@ select
     unnest(named),
     * exclude (named, place),
     dense_rank() over (order by place) as contrast_id
-from effects(differences);
+from effects('differences');
 
 -- One row per contrast of these runs, and per pooled contrast (`run_id` is null), all judged as
 -- one family. With no list it takes every run. Example: from joint_contrasts(['a', 'b'])
@@ -73,5 +73,5 @@ with tests as (
     )
 )
 
-from verdicts_of_both(tests)
+from verdicts_of_both('tests')
 order by list_position(run_ids, run_id), run_id, contrast_id;

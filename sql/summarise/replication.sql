@@ -46,11 +46,11 @@ differences as (
 ),
 
 tests as (
-    from effects(differences)
+    from effects('differences')
 )
 
 select *, 1 - (fixed + broken) / n as agreement
-from verdicts(tests)
+from verdicts('tests')
 inner join (
     select signature, avg(in_a) as mean_a, avg(in_b) as mean_b from matched group by all
 ) using (signature)

@@ -28,8 +28,8 @@ differences as (
 ),
 
 tests as (
-    from effects(differences)
+    from effects('differences')
 )
 
-from verdicts(tests)
+from verdicts('tests')
 order by run_id, contrast_id, try_cast(value as double), value;
