@@ -166,6 +166,8 @@ def crowded(scratch, options):
     for name, words in (("resume", resume), ("status", ["status"]), ("report", ["report", "ours"])):
         times = [timed(IRWH + words, scratch) for _ in range(3)]
         show(f"Among 1,000,000 responses: {name}", *times)
+    summary = [*IRWH, "sql", "from condition_summary"]
+    show("Summary of all 1,000,000", *(timed(summary, scratch) for _ in range(3)))
 
 
 def limit(scratch, options):
@@ -178,7 +180,7 @@ def limit(scratch, options):
             [*IRWH, "plan", "--data-path", data, "--provider", "mock", "--repeats", repeats], folder
         )
         timed([sys.executable, HERE / "fill_responses.py"], folder)
-        for words in (["sql", "from condition_summary"], ["report"], ["export", "export"]):
+        for words in (["report"], ["export", "export"]):
             show(f"{500_000 * repeats:,} responses: {words[0]}", timed(IRWH + words, folder))
 
 
