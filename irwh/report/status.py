@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from irwh.fetch.fetcher import FetchOutcome
 from irwh.resources import sql_file
+from irwh.score.judge import open_scored
 from irwh.store.db import Connection, Row, rows, value
 from irwh.store.warehouse import Warehouse
+from irwh.summarise.stopping import is_decided
 from irwh.text import dollars, plain
 
 _CAUSES = "from failure_causes order by n_trials desc, kind, status"
@@ -100,9 +102,6 @@ def _state(house: Warehouse, run: Row) -> str:
     if run["n_done"] == run["n_trials"]:
         return "complete"
     if run["stop_when_decided"]:
-        from irwh.score.judge import open_scored
-        from irwh.summarise.stopping import is_decided
-
         with open_scored(house, [run["run_id"]]) as db:
             if is_decided(db, run["run_id"]):
                 return "decided"

@@ -78,7 +78,7 @@ def pieces(db: Connection, run_id: str, most_trials: int) -> Iterator[Row]:
 
 
 def hide_other_runs(db: Connection) -> None:
-    """Leave in each table just the rows of the connection's runs, with their datasets whole_"""
+    """Leave in each table just the rows of the connection's runs, with their datasets whole."""
     unfocus(db)
     for name, own in _OF_RUNS.items():
         db.execute(f"alter view {name} rename to stored_{name}")
