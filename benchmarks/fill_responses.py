@@ -1,7 +1,7 @@
 """Answers every pending trial of ./warehouse with 2 KB of seeded text, without a fetch."""
 
 from irwh.store.db import value
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 RESPONSES = """
     select
@@ -19,7 +19,7 @@ RESPONSES = """
     where row_index between $first and $first + 1999
 """
 
-with Warehouse().transaction() as tx:
+with Store().transaction() as tx:
     for first in range(0, value(tx.db, "select max(row_index) + 1 from trials"), 2000):
         tx.append("responses", RESPONSES, {"first": first})
     tx.commit()

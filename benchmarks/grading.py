@@ -18,13 +18,13 @@ from typing import Any
 from irwh.score.evaluators import register_evaluator
 from irwh.score.judge import open_scored
 from irwh.store.db import now, rows
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 Case = dict[str, Any]
 
 
 def store_cases(
-    warehouse: Warehouse, cases: list[Case], run_id: str = "run", evaluator: str = "math"
+    warehouse: Store, cases: list[Case], run_id: str = "run", evaluator: str = "math"
 ) -> None:
     """A run with a trial for each case. Other keys of a case fill the columns of their names."""
     keys = {"run_id": run_id, "model_key": run_id, "dataset_checksum": run_id}
@@ -47,9 +47,9 @@ def store_cases(
 
 def with_irwh(cases: list[Case]) -> tuple[list[Case], float]:
     with tempfile.TemporaryDirectory() as folder:
-        store_cases(Warehouse(folder), cases)
+        store_cases(Store(folder), cases)
         start = time.perf_counter()
-        with open_scored(Warehouse(folder)) as db:
+        with open_scored(Store(folder)) as db:
             return rows(db, "from scores order by item_index"), time.perf_counter() - start
 
 

@@ -16,7 +16,7 @@ from fetching import config_file, stored
 from scripted_server import ScriptedServer, chat, cut_off, error
 
 from irwh.exchange.verify import find_damage
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 WORKERS = 8
 # The command, but rolling and compacting all the time, so that kills land there too.
@@ -42,7 +42,7 @@ def main(n_kills):
         folder = Path(scratch)
         config = config_file(server, n, folder, parallel_workers=WORKERS, evaluator="exact")
         command = [sys.executable, "-c", RESTLESS, "--config", config]
-        warehouse, kept = Warehouse(folder / "warehouse"), set()
+        warehouse, kept = Store(folder / "warehouse"), set()
         n_lost = n_doubled = n_unstored = worst = 0
         for _ in range(n_kills):
             process = subprocess.Popen([*command, "--warehouse", warehouse.root])

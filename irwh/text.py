@@ -11,6 +11,11 @@ def plain(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def one_line(text: str) -> str:
+    """`plain` text with each run of white space as one space."""
+    return " ".join(plain(text).split())
+
+
 def money_decimals(amount: float) -> int:
     """Cents, or as many decimals as give a small amount three digits."""
     return max(2, 2 - floor(log10(abs(amount) or 1)))

@@ -1,24 +1,31 @@
 """Running the real `irwh` command, and making small inputs for it."""
 
+import io
 import json
-import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import pytest
+
+from irwh.cli import main
 
 REPO = Path(__file__).parent.parent
 
 
-def irwh(*words, code=0, stdin=None):
-    """Run the command in the test's folder, and check its exit code."""
-    done = subprocess.run(
-        [sys.executable, "-m", "irwh", *map(str, words)],
-        capture_output=True,
-        encoding="utf-8",
-        input=stdin,
-        timeout=300,
-    )
-    assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode == code, done.stdout + done.stderr
+def irwh(*words, code=0, stdin=""):
+    """Run the command in this process and the test's folder, and check its exit code."""
+    with (
+        redirect_stdout(io.StringIO(newline=None)) as out,
+        redirect_stderr(io.StringIO()) as err,
+        patch.object(sys, "stdin", io.StringIO(stdin)),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main([str(word) for word in words])
+    done = SimpleNamespace(stdout=out.getvalue(), stderr=err.getvalue())
+    assert (ended.value.code or 0) == code, done.stdout + done.stderr
     return done
 
 

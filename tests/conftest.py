@@ -5,7 +5,7 @@ import socket
 import pytest
 from hypothesis import settings
 
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 settings.register_profile("irwh", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("irwh")
@@ -54,4 +54,4 @@ def offline(request, monkeypatch, tmp_path):
 @pytest.fixture
 def warehouse(tmp_path):
     """The warehouse that a command uses by default in this test."""
-    return Warehouse(tmp_path / "warehouse")
+    return Store(tmp_path / "warehouse")

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from command import write_jsonl
 
+from irwh.cli.progress import StderrListener
 from irwh.config.resolve import resolve
 from irwh.fetch.fetcher import fetch_run
 from irwh.fetch.preflight import check_ready
 from irwh.plan.planner import plan_runs
 from irwh.store.db import rows
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 
 def settings_for(server, n, folder=Path(), **settings):
@@ -37,7 +38,7 @@ def settings_for(server, n, folder=Path(), **settings):
 
 def planned(server, n, folder=Path(), **settings):
     """The warehouse and the run; or, with `models`, the list of runs."""
-    warehouse = Warehouse(folder / "warehouse")
+    warehouse = Store(folder / "warehouse", StderrListener())
     configs = resolve(settings_for(server, n, folder, **settings))
     with warehouse.transaction() as tx:
         runs = plan_runs(tx, configs, ["exact"] * len(configs))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from command import irwh
-from fetching import config_file, fetched, planned, stored
+from fetching import config_file, fetched, planned, started, stored
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted_server import Answer, ScriptedServer, chat, error, generated
@@ -261,5 +261,5 @@ def test_a_finished_run_needs_no_key_and_no_http_library(monkeypatch):
         irwh("--config", config)
         monkeypatch.delenv("LAB_KEY")
         monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-        assert "aiohttp" not in irwh("--config", config).stderr
+        assert "aiohttp" not in started("--config", config).communicate()[1]
     assert len(server.calls) == 2

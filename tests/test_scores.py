@@ -107,7 +107,7 @@ def test_a_check_past_its_time_is_stored_as_a_timeout(warehouse, monkeypatch):
 def test_two_unguarded_scripts_can_judge_at_once(warehouse):
     store_cases(warehouse, [HARD])
     Path("script.py").write_text(
-        "from irwh.score.judge import *\nprint('started')\nopen_scored(Warehouse())\n"
+        "from irwh.score.judge import *\nprint('started')\nopen_scored(Store())\n"
     )
     command = [sys.executable, "script.py"]
     scripts = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]

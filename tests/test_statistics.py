@@ -13,7 +13,7 @@ from statsmodels.stats.weightstats import ttost_paired
 from studies import only, run, store, table
 
 from irwh.store.db import rows, value
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 from irwh.summarise.stopping import is_decided
 
 COPIES = {0: "{q}", 1: "{i,q}", 2: "{i,i,q}", 3: "{i,i,i,q}"}
@@ -22,7 +22,7 @@ SQUARE = {0: "{i,q}", 1: "{i,i,q}", 2: "{i,q,q}", 3: "{i,i,q,q}"}
 
 @pytest.fixture(scope="module")
 def macros(tmp_path_factory):
-    return Warehouse(tmp_path_factory.mktemp("empty")).connect()
+    return Store(tmp_path_factory.mktemp("empty")).connect()
 
 
 def drawn(shape, chances, seed=0):

@@ -16,7 +16,7 @@ from irwh.store import journal, upkeep
 from irwh.store.db import rows, value
 from irwh.store.schema import tables
 from irwh.store.snapshot import read_snapshot
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 
 def response(n, model="m", text="text"):
@@ -60,7 +60,7 @@ def test_a_transaction_without_commit_leaves_no_trace(warehouse):
 )
 def test_the_first_row_written_for_a_key_is_the_only_one(batches):
     with tempfile.TemporaryDirectory() as folder:
-        warehouse, first = Warehouse(folder), {}
+        warehouse, first = Store(folder), {}
         for number, batch in enumerate(batches):
             written = [response(*key, f"{number}.{n}") for n, key in enumerate(batch)]
             before = len(first)
@@ -80,8 +80,8 @@ def test_rival_transactions_do_not_double_a_key(warehouse):
 
 def test_a_dead_writers_journal_is_read_and_taken_up_torn_line_included(warehouse):
     script = (
-        "import os; from irwh.store.warehouse import Warehouse\n"
-        "journal = Warehouse().journal('responses', 'm')\n"
+        "import os; from irwh.store.store import Store\n"
+        "journal = Store().journal('responses', 'm')\n"
         f"journal.append({response(1)}); os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -136,7 +136,7 @@ def test_replaced_parts_outlive_compaction_by_the_grace_period(warehouse, monkey
 def test_a_warehouse_can_move_to_any_folder_name(warehouse):
     store(warehouse, [response(1)])
     warehouse.tidy()
-    moved = Warehouse(shutil.move(warehouse.root, Path("it's [a] model_key=x *é")))
+    moved = Store(shutil.move(warehouse.root, Path("it's [a] model_key=x *é")))
     with moved.journal("responses", "m") as log:
         log.append(response(2))
     moved.tidy()

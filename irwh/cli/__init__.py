@@ -32,14 +32,15 @@ def _fail(message: object, exit_code: int) -> NoReturn:
     sys.exit(exit_code)
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
+    """Run a command line, by default the process's own. It ends by raising `SystemExit`."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Most objects made during start-up live to the end, so collecting often is wasted time.
     gc.set_threshold(50_000)
     try:
-        app(_arranged(sys.argv[1:]), prog_name="irwh")
+        app(_arranged(sys.argv[1:] if words is None else words), prog_name="irwh")
     except IrwhError as error:
         _fail(error, error.exit_code)
     except UnicodeError:

@@ -1,9 +1,10 @@
 """Keeping API keys out of configs, which are stored and published."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import Any
+
+from irwh.env import variables
 
 _SECRET_NAME = re.compile(
     r"(?i)(^|[-_])(api[-_]?key|secret|password|authorization)$|^(key|(hf_|api_|auth_|access_)?token)$"
@@ -24,14 +25,15 @@ def _walk(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], 
 
 def refuse_keys(config: dict[str, Any]) -> None:
     """Raise if a config holds a key. The message says where, and never what."""
+    environment = variables()
     in_use = [
-        key for name, key in os.environ.items() if name.endswith("_API_KEY") and len(key) >= 16
+        key for name, key in environment.items() if name.endswith("_API_KEY") and len(key) >= 16
     ]
     for path, value in _walk(config, ()):
         name = path[-1] if path else ""
         text = value if isinstance(value, str) else ""
         is_misplaced = (
-            name == "api_key_env" and text not in os.environ and not _VARIABLE.fullmatch(text)
+            name == "api_key_env" and text not in environment and not _VARIABLE.fullmatch(text)
         )
         if _SECRET_TEXT.search(name):
             where = "a key's name"

@@ -10,38 +10,38 @@ from irwh.resources import sql_file
 from irwh.store.db import Connection, literal, rows, value
 from irwh.store.schema import tables
 from irwh.store.snapshot import Part, editing, file_sha256, publish, read_snapshot
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 
-def find_damage(house: Warehouse) -> list[str]:
+def find_damage(store: Store) -> list[str]:
     """A sentence for each fault. The rows are checked once the files are known to be sound."""
-    if damage := list(_damaged_files(house).values()):
+    if damage := list(_damaged_files(store).values()):
         return damage
-    with house.connect() as db:
+    with store.connect() as db:
         return [
-            *_unreadable_lines(house),
+            *_unreadable_lines(store),
             *_repeated_keys(db),
             *_changed_identities(db),
             *_broken_links(db),
         ]
 
 
-def drop_damaged(house: Warehouse) -> list[str]:
+def drop_damaged(store: Store) -> list[str]:
     """Take damaged files off the snapshot, so that an import or a fetch can fill the gap."""
-    damaged = _damaged_files(house)
+    damaged = _damaged_files(store)
     if damaged:
-        with editing(house.root) as snapshot:
+        with editing(store.root) as snapshot:
             snapshot.parts = [part for part in snapshot.parts if part not in damaged]
             snapshot.journals = [part for part in snapshot.journals if part not in damaged]
-            for file in filter(Path.exists, (house.root / part.path for part in damaged)):
-                publish(file, house.root / "damaged" / file.name)
+            for file in filter(Path.exists, (store.root / part.path for part in damaged)):
+                publish(file, store.root / "damaged" / file.name)
     return list(damaged.values())
 
 
-def _damaged_files(house: Warehouse) -> dict[Part, str]:
-    snapshot, damaged = read_snapshot(house.root), {}
+def _damaged_files(store: Store) -> dict[Part, str]:
+    snapshot, damaged = read_snapshot(store.root), {}
     for part in snapshot.parts:
-        file = house.root / part.path
+        file = store.root / part.path
         held = ", ".join(filter(None, [f"{part.rows:,} rows of {part.table}", part.partition]))
         if not file.is_file():
             damaged[part] = f"{part.path} is missing ({held})."
@@ -49,14 +49,14 @@ def _damaged_files(house: Warehouse) -> dict[Part, str]:
             damaged[part] = f"{part.path} no longer matches its SHA-256 ({held})."
     for journal in snapshot.journals:
         # A live fetch may have rolled it since the snapshot was read.
-        is_gone = not (house.root / journal.path).is_file()
-        if is_gone and journal in read_snapshot(house.root).journals:
+        is_gone = not (store.root / journal.path).is_file()
+        if is_gone and journal in read_snapshot(store.root).journals:
             damaged[journal] = f"{journal.path} is missing (the latest {journal.table})."
     return damaged
 
 
-def _unreadable_lines(house: Warehouse) -> Iterator[str]:
-    for file in sorted(house.root.glob("journal/*.damaged")):
+def _unreadable_lines(store: Store) -> Iterator[str]:
+    for file in sorted(store.root.glob("journal/*.damaged")):
         yield f"journal/{file.name} has unreadable lines; the rest are stored. Delete it once seen."
 
 

@@ -23,7 +23,7 @@ from irwh.fetch.work import Request, Work
 from irwh.plan.runs import Run
 from irwh.store.db import Connection, Row, now, parquet_scan, value
 from irwh.store.parts import write_parquet
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 from irwh.text import counted, dollars
 
 # The limits of OpenAI's Batch API.
@@ -63,17 +63,15 @@ class BatchReleased:
         return f"Released {self.n_released:,} requests, which can now be fetched or written again."
 
 
-def write_batch(
-    warehouse: Warehouse, run: Run, folder: Path, shards: int | None = None
-) -> BatchWritten:
+def write_batch(store: Store, run: Run, folder: Path, shards: int | None = None) -> BatchWritten:
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
     _check(run, shards)
-    with sole_writer(warehouse, run), warehouse.connect([run.run_id], through="fetch") as db:
+    with sole_writer(store, run), store.connect([run.run_id], through="fetch") as db:
         n_held = value(db, "select count(*) from batched")
-        work, provider = Work(warehouse.root, db, run), provider_for(run.config)
+        work, provider = Work(store.root, db, run), provider_for(run.config)
         if not work.size:
             return BatchWritten((), 0, n_held, None, None)
-        budget = None if run.config.max_cost is None else Budget(warehouse, run, provider)
+        budget = None if run.config.max_cost is None else Budget(store, run, provider)
         ceilings, refusal = _ceilings(work, provider, budget)
         if not ceilings:
             return BatchWritten((), 0, n_held, None, refusal)
@@ -84,7 +82,7 @@ def write_batch(
             with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
                 drafts = _write_files(lines, len(ceilings), shards, Path(scratch))
                 # Recorded before the files appear: one that was not could be paid for twice.
-                _record(warehouse, db, fetch, ceilings, Path(scratch))
+                _record(store, db, fetch, ceilings, Path(scratch))
                 files = tuple(
                     draft.rename(folder / f"batch-{fetch['fetch_id']}-{index}.jsonl")
                     for index, draft in enumerate(drafts)
@@ -95,9 +93,9 @@ def write_batch(
     return BatchWritten(files, len(ceilings), n_held, most, refusal)
 
 
-def release_batch(warehouse: Warehouse, run: Run) -> BatchReleased:
+def release_batch(store: Store, run: Run) -> BatchReleased:
     """Give up every batch that holds a request of this run. Its output can still be read."""
-    with sole_writer(warehouse, run), warehouse.transaction() as tx:
+    with sole_writer(store, run), store.transaction() as tx:
         tx.db.execute(
             """create temp table held as from batched where fetch_id in (
                 select fetch_id from batched
@@ -168,7 +166,7 @@ def _write_files(lines: Iterator[bytes], n: int, shards: int | None, folder: Pat
 
 
 def _record(
-    warehouse: Warehouse, db: Connection, fetch: Row, ceilings: list[float | None], scratch: Path
+    store: Store, db: Connection, fetch: Row, ceilings: list[float | None], scratch: Path
 ) -> None:
     held = scratch / "held.parquet"
     query = """
@@ -180,7 +178,7 @@ def _record(
     parameters = {name: fetch[name] for name in ("model_key", "fetch_id")}
     parameters |= {"n": len(ceilings), "ceilings": orjson.dumps(ceilings).decode()}
     write_parquet(db, query, held, parameters)
-    with warehouse.transaction() as tx:
+    with store.transaction() as tx:
         tx.append_rows("fetches", [fetch])
         tx.append("reservations", f"from {parquet_scan([held])}")
         tx.commit()

@@ -20,7 +20,7 @@ from irwh.fetch.work import Request
 from irwh.plan.runs import Run, stored_run
 from irwh.store.db import Connection, Row
 from irwh.store.journal import lines_query
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 from irwh.text import counted
 
 # Enough of the prompt's hash to be unique, and short enough for an id of 64 characters.
@@ -68,10 +68,10 @@ class BatchRead:
         return "\n".join(lines)
 
 
-def read_batch(warehouse: Warehouse, paths: Sequence[Path]) -> BatchRead:
+def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
     """Store the lines of output files, or of the folders that hold them. Twice is as once."""
     files = [file for path in paths for file in _files(Path(path))]
-    with warehouse.connect() as db, tempfile.TemporaryDirectory(prefix="irwh-") as scratch:
+    with store.connect() as db, tempfile.TemporaryDirectory(prefix="irwh-") as scratch:
         reader = _Reader(db, Path(scratch))
         lines = (line for file in files for line in _lines(file))
         while page := list(islice(lines, PAGE_LINES)):
@@ -80,11 +80,11 @@ def read_batch(warehouse: Warehouse, paths: Sequence[Path]) -> BatchRead:
         if not reader.runs:
             named = "".join(f"\n  {line}" for line in result.foreign)
             raise InputError(
-                f"No line answers a request that was written from {warehouse.root}. Name the "
+                f"No line answers a request that was written from {store.root}. Name the "
                 f"engine's output files, and check --warehouse.{named}"
             )
         for run in {run.model_key: run for run in reader.runs.values()}.values():
-            n_fresh, n_late = _store(warehouse, run, Path(scratch), reader.longest_line)
+            n_fresh, n_late = _store(store, run, Path(scratch), reader.longest_line)
             result.n_fresh += n_fresh
             result.n_late += n_late
             result.n_known -= n_fresh + n_late
@@ -188,7 +188,7 @@ class _Reader:
         return "responses", rows.response(request, reply, 1)
 
 
-def _store(warehouse: Warehouse, run: Run, scratch: Path, longest_line: int) -> tuple[int, int]:
+def _store(store: Store, run: Run, scratch: Path, longest_line: int) -> tuple[int, int]:
     """Add one model's rows, and count the new responses and the new alternates."""
     responses, failures = (
         f"(from ({lines_query(table, scratch / table, longest_line)}) where model_key = $key)"
@@ -196,7 +196,7 @@ def _store(warehouse: Warehouse, run: Run, scratch: Path, longest_line: int) -> 
     )
     key = {"key": run.model_key}
     unknown = f"from {responses} anti join responses using (prompt_hash, model_key, repeat_idx"
-    with sole_writer(warehouse, run), warehouse.transaction() as tx:
+    with sole_writer(store, run), store.transaction() as tx:
         n_fresh = tx.append("responses", f"{unknown})", key)
         # A released request may have been fetched meanwhile. Both answers were paid for.
         n_late = tx.append("alternate_responses", f"{unknown}, fetch_id)", key)

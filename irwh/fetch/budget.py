@@ -7,7 +7,7 @@ from irwh.fetch.providers.base import Provider
 from irwh.plan.runs import Run
 from irwh.resources import sql_file
 from irwh.store.db import rows
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 from irwh.text import dollars
 
 
@@ -23,13 +23,13 @@ def required_price(provider: Provider) -> Price:
 class Budget:
     """What is left of a config's cap. Its holder has the config's lock."""
 
-    def __init__(self, warehouse: Warehouse, run: Run, provider: Provider) -> None:
+    def __init__(self, store: Store, run: Run, provider: Provider) -> None:
         assert run.config.max_cost is not None
         self.price = required_price(provider)
         self._cap = run.config.max_cost
         self._max_tokens = provider.max_tokens
         run_ids = sorted({run.run_id, *run.config_run_ids})
-        with warehouse.connect(run_ids, through="fetch") as db:
+        with store.connect(run_ids, through="fetch") as db:
             [past] = rows(
                 db,
                 sql_file("fetch/committed"),

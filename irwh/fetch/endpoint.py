@@ -1,7 +1,6 @@
 """Where a run's requests go, and the credentials that may go with them."""
 
 import ipaddress
-import os
 from base64 import b64encode
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -9,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 from irwh.config.identity import endpoint_url
 from irwh.config.schema import RunConfig
 from irwh.config.urls import without_credentials
+from irwh.env import variables
 from irwh.errors import InputError
 
 _ANY_HOST = "INSIGHTS_API_KEY"
@@ -44,7 +44,7 @@ class Endpoint:
             return f"Basic {b64encode(login.encode()).decode()}"
         names = self._variables()
         for name in names:
-            if key := os.environ.get(name, "").strip():
+            if key := variables().get(name, "").strip():
                 if not (key.isascii() and key.isprintable()):
                     raise InputError(f"{name} holds a character that no API key has. Set it again.")
                 return f"Bearer {key}"
@@ -58,14 +58,14 @@ class Endpoint:
 
     def secrets(self) -> list[str]:
         """What must not be stored or shown if the server echoes it."""
-        found = [os.environ.get(name, "").strip() for name in self._variables()]
+        found = [variables().get(name, "").strip() for name in self._variables()]
         if self._parts.username is not None:
             found += [unquote(self._parts.password or ""), str(self.authorization()).split()[1]]
         return [secret for secret in found if secret]
 
     def proxy(self) -> str | None:
         """The proxy that the environment names, as `requests` reads it. Loopback takes none."""
-        if self.is_loopback or not any(name.lower().endswith("_proxy") for name in os.environ):
+        if self.is_loopback or not any(name.lower().endswith("_proxy") for name in variables()):
             return None
         from requests.utils import get_environ_proxies, select_proxy
 
@@ -79,7 +79,7 @@ class Endpoint:
 
     def ca_bundle(self) -> Path | None:
         for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
-            if self.url.startswith("https:") and (given := os.environ.get(name)):
+            if self.url.startswith("https:") and (given := variables().get(name)):
                 path = Path(given)
                 if path.is_dir() or (path.is_file() and b"-----BEGIN" in path.read_bytes()):
                     return path

@@ -8,7 +8,7 @@ from threading import Thread
 from irwh.fetch.locks import sole_writer
 from irwh.fetch.work import Work, count_pending
 from irwh.plan.runs import Run
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class FetchOutcome:
 
 
 def fetch_run(
-    warehouse: Warehouse,
+    store: Store,
     run: Run,
     *,
     interim: Callable[[], str] | None = None,
@@ -35,21 +35,21 @@ def fetch_run(
     `interim` gives the table that is shown on the way, and `is_decided` says when to stop early.
     """
     # A finished run need not wait for another that is fetching from its model.
-    with warehouse.connect([run.run_id], through="fetch") as db:
+    with store.connect([run.run_id], through="fetch") as db:
         if not count_pending(db, run):
             return FetchOutcome()
     if run.config.provider != "mock":
         # Half of this import is OpenSSL reading certificates, which can overlap with the queries.
         Thread(target=import_module, args=["aiohttp"]).start()
-    with sole_writer(warehouse, run), warehouse.connect([run.run_id], through="fetch") as db:
-        work = Work(warehouse.root, db, run)
+    with sole_writer(store, run), store.connect([run.run_id], through="fetch") as db:
+        work = Work(store.root, db, run)
         if not work.size:
             return FetchOutcome()
         if is_decided and is_decided():
             return FetchOutcome(is_decided=True)
         from irwh.fetch.session import Session
 
-        session = Session(warehouse, db, run, work)
+        session = Session(store, db, run, work)
         watch = session.fetch(interim, is_decided)
     ledger = session.ledger
     return FetchOutcome(

@@ -10,7 +10,7 @@ from irwh.plan.environment import environment
 from irwh.plan.runs import Run
 from irwh.store.db import Row, now
 from irwh.store.journal import Journal
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 DISK_ERRORS = (OSError, duckdb.IOException)
 # For the snapshot and the locks, and for what arrives before the next look at the disk.
@@ -31,8 +31,8 @@ def fetch_row(run: Run, via: str) -> Row:
 class Ledger:
     """One thread adds rows, while another calls `checkpoint` and at last `close`."""
 
-    def __init__(self, warehouse: Warehouse, run: Run, max_tokens: int) -> None:
-        self._warehouse = warehouse
+    def __init__(self, store: Store, run: Run, max_tokens: int) -> None:
+        self._store = store
         self._model_key = run.model_key
         self._journals: dict[str, Journal] = {}
         self._unsaved: list[tuple[str, Row]] = []
@@ -44,7 +44,7 @@ class Ledger:
         fetch = fetch_row(run, "direct")
         self.fetch_id: str = fetch["fetch_id"]
         try:
-            with warehouse.journal("fetches", None) as journal:
+            with store.journal("fetches", None) as journal:
                 journal.append(fetch)
             self._journal("responses")
         except DISK_ERRORS as error:
@@ -54,7 +54,7 @@ class Ledger:
         """Whether the reply to one more request could be stored. The disk is asked now and then."""
         self._room -= 1
         if self._room < in_flight and not self.disk_error:
-            free = shutil.disk_usage(self._warehouse.root).free
+            free = shutil.disk_usage(self._store.root).free
             self._room = min((free - SPARE_BYTES) // self._row_bytes, in_flight + 16)
             if self._room <= 0:
                 self._note(f"only {free / 2**20:.1f} MB are free")
@@ -97,11 +97,11 @@ class Ledger:
 
     def _journal(self, table: str) -> Journal:
         if table not in self._journals:
-            self._journals[table] = self._warehouse.journal(table, self._model_key)
+            self._journals[table] = self._store.journal(table, self._model_key)
         return self._journals[table]
 
     def _note(self, cause: object) -> None:
         self.disk_error = self.disk_error or (
-            f"The disk of {self._warehouse.root} is full or cannot be written ({cause}). "
+            f"The disk of {self._store.root} is full or cannot be written ({cause}). "
             "Free some space, then run again."
         )

@@ -5,26 +5,27 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from irwh.config.identity import digest
 from irwh.fetch.ledger import DISK_ERRORS
-from irwh.fetch.progress import say
 from irwh.plan.runs import Run
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 
 @contextmanager
-def sole_writer(warehouse: Warehouse, run: Run) -> Iterator[None]:
+def sole_writer(store: Store, run: Run) -> Iterator[None]:
     """Wait to be the one process that adds this model's responses and spends this config's cap."""
-    locks = {"this model's responses": warehouse.model_lock(run.model_key)}
+    locks = {"this model's responses": store.model_lock(run.model_key)}
     if run.config.max_cost is not None:
         name = f"cap-{digest(sorted(run.config_run_ids))[:16]}"
-        locks = {"this config's max_cost": warehouse.lock(name)} | locks
+        locks = {"this config's max_cost": store.lock(name)} | locks
     with ExitStack() as held:
         for what, lock in locks.items():
             try:
                 held.enter_context(lock.acquire(blocking=False))
             except TimeoutError:
-                say(f"Waiting for another irwh process, which is working on {what}.")
+                store.listener.notice(
+                    f"Waiting for another irwh process, which is working on {what}."
+                )
                 held.enter_context(lock.acquire())
         # Rolled or not, a connection sees their rows.
         with suppress(*DISK_ERRORS):
-            warehouse.adopt_dead_journals()
+            store.adopt_dead_journals()
         yield

@@ -12,16 +12,16 @@ from irwh.fetch.budget import Budget
 from irwh.fetch.failures import Failure
 from irwh.fetch.ledger import Ledger
 from irwh.fetch.prices import configured_price
-from irwh.fetch.progress import Progress
 from irwh.fetch.providers import provider_for
 from irwh.fetch.replies import Reply, Rows
 from irwh.fetch.sender import Sender
 from irwh.fetch.watch import Watch
 from irwh.fetch.weights import Weights
 from irwh.fetch.work import Request, Work
+from irwh.listener import Listener
 from irwh.plan.runs import Run
 from irwh.store.db import Connection, value
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 
 if TYPE_CHECKING:
     from irwh.fetch.http import Http
@@ -30,15 +30,15 @@ OPEN_FILES = 4096
 
 
 class Session:
-    def __init__(self, warehouse: Warehouse, db: Connection, run: Run, work: Work) -> None:
-        self._warehouse, self._work = warehouse, work
+    def __init__(self, store: Store, db: Connection, run: Run, work: Work) -> None:
+        self._store, self._work = store, work
         config = self._config = run.config
         longest = value(db, "select max(prompt_chars) from trials where run_id = ?", [run.run_id])
         provider = self._provider = provider_for(config, longest)
         self._authorization = provider.endpoint.authorization()
-        budget = None if config.max_cost is None else Budget(warehouse, run, provider)
+        budget = None if config.max_cost is None else Budget(store, run, provider)
         self._weights = Weights(db, run.model_key, provider) if provider.holds_weights else None
-        self.ledger = Ledger(warehouse, run, provider.max_tokens)
+        self.ledger = Ledger(store, run, provider.max_tokens)
         price = budget.price if budget else configured_price(provider)
         rows = Rows(self.ledger.fetch_id, run.model_key, price)
         # The first reply shows whether the price is true, and whether the model is the same.
@@ -55,14 +55,21 @@ class Session:
         config = self._config
         interval = config.progress_summary_interval if config.show_progress else 0
         watch = Watch(
-            self._sender, self.ledger, self._warehouse.tidy, interim, interval, is_decided
+            self._sender,
+            self.ledger,
+            self._store.tidy,
+            self._store.listener.notice,
+            interim,
+            interval,
+            is_decided,
         )
-        progress = Progress(config.label or config.model, self._work.size, config.show_progress)
+        listener = self._store.listener if config.show_progress else Listener()
+        fetching = listener.fetching(config.label or config.model, self._work.size)
         _allow_open_files()
         with watch.catching_signals():
             try:
                 # The loop has a thread of its own, since in a notebook this one already runs one.
-                with progress, ThreadPoolExecutor(1) as pool:
+                with fetching as progress, ThreadPoolExecutor(1) as pool:
                     sending = pool.submit(asyncio.run, self._send_all())
                     try:
                         watch.until_done(sending, progress)

@@ -8,8 +8,8 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 
 from irwh.fetch.ledger import Ledger
-from irwh.fetch.progress import Progress, say
 from irwh.fetch.sender import Sender
+from irwh.listener import FetchProgress
 
 TICK_S = 0.1
 CHECKPOINT_S = 0.5
@@ -47,6 +47,7 @@ class Watch:
         sender: Sender,
         ledger: Ledger,
         tidy: Callable[[], None],
+        notice: Callable[[str], None],
         interim: Callable[[], str] | None,
         interval: int,
         is_decided: Callable[[], bool] | None,
@@ -54,6 +55,7 @@ class Watch:
         self._sender, self._ledger, self._tidy = sender, ledger, tidy
         self._interim, self._interval, self._ask = interim, interval, is_decided
         self._tables, self._decisions = _Chore(INTERIM_SHARE), _Chore(DECISION_SHARE)
+        self._notice = notice
         self._trouble: str | None = None
         self.n_signals = 0
         self.is_decided = False
@@ -80,13 +82,13 @@ class Watch:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def until_done(self, sending: Future[None], progress: Progress) -> None:
+    def until_done(self, sending: Future[None], progress: FetchProgress) -> None:
         sender, ledger = self._sender, self._ledger
         saved_at = tidied_at = time.monotonic()
         has_warned = False
         while True:
             wait([sending], TICK_S)
-            progress.update(ledger.n_fresh, sender.n_given_up, ledger.spent)
+            progress(ledger.n_fresh, sender.n_given_up, ledger.spent)
             if sending.done():
                 return
             if time.monotonic() - saved_at >= CHECKPOINT_S:
@@ -94,7 +96,9 @@ class Watch:
                 saved_at = time.monotonic()
             if self.n_signals:
                 if not has_warned:
-                    say(f"Storing the {sender.in_flight} in flight. Ctrl-C again leaves at once.")
+                    self._notice(
+                        f"Storing the {sender.in_flight} in flight. Ctrl-C again leaves at once."
+                    )
                 has_warned = True
                 continue
             if time.monotonic() - tidied_at >= TIDY_S:
@@ -111,7 +115,7 @@ class Watch:
 
     def _tell_trouble(self) -> None:
         if (trouble := self._sender.trouble) and not self._trouble:
-            say(f"{trouble} Waiting to try again.")
+            self._notice(f"{trouble} Waiting to try again.")
         self._trouble = trouble
 
     def _decide(self) -> None:
@@ -135,8 +139,8 @@ class Watch:
         if n_rows // every > self._tables.n_rows // every:
             with self._tables.doing(n_rows):
                 try:
-                    say(self._interim())
+                    self._notice(self._interim())
                 except Exception as error:
                     # A table is no reason to end a night's fetch.
-                    say(f"No more interim tables: {error}")
+                    self._notice(f"No more interim tables: {error}")
                     self._interim = None

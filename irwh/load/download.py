@@ -1,7 +1,6 @@
 """Downloading a catalog entry from Hugging Face."""
 
 import hashlib
-import os
 import uuid
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import requests
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
+from irwh.env import variables
 from irwh.errors import InputError
 from irwh.load.catalog import Entry
 
@@ -40,7 +40,7 @@ def download(entry: Entry) -> None:
 
 
 def _save(entry: Entry, file: Path) -> str:
-    endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    endpoint = (variables().get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     url = f"{endpoint}/datasets/{entry.repository}/resolve/main/data/{entry.file}"
     digest = hashlib.sha256()
     columns = "{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn()

@@ -28,11 +28,15 @@ def _git_state(folder: Path) -> dict[str, Any]:
 
 
 @cache
-def environment() -> dict[str, Any]:
+def _software() -> dict[str, Any]:
     is_checkout = (PACKAGE.parent / ".git").exists()
     return {
-        "git": _git_state(Path.cwd()),
         "irwh_git": _git_state(PACKAGE) if is_checkout else None,
         "python": platform.python_version(),
         "packages": {name: version(name) for name in _PACKAGES},
     }
+
+
+def environment() -> dict[str, Any]:
+    # Not cached: a notebook outlives a commit, and can change its folder.
+    return {"git": _git_state(Path.cwd())} | _software()

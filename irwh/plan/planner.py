@@ -46,9 +46,10 @@ def plan_runs(
     for (run, facts), evaluator in zip(planned, evaluators, strict=True):
         row = _settings(run.config) | facts | {"evaluator": evaluator, "config_run_ids": list(ids)}
         if not _is_latest(tx, row):
-            changed.append(row | {"environment": environment(), "planned_at": now()})
+            changed.append(row | {"planned_at": now()})
     if changed:
-        tx.append_rows("plans", changed)
+        software = {"environment": environment()}
+        tx.append_rows("plans", [row | software for row in changed])
     return [replace(run, config_run_ids=ids) for run, _ in planned]
 
 

@@ -13,10 +13,10 @@ from matplotlib.lines import Line2D
 
 from irwh.report import findings, wording
 from irwh.report.files import save
-from irwh.report.layout import one_line
 from irwh.report.sections import condition_name
 from irwh.report.study import Study, read_study
 from irwh.store.db import Connection, Row, rows
+from irwh.text import one_line
 
 WIDTH_INCHES = 8
 # Okabe and Ito's colours, which stay apart for colour-blind readers.

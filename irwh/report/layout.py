@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from irwh.text import plain
+from irwh.text import one_line
 
 GAP = "  "
 # A terminal narrower than this gets lines that it must wrap itself; a wider one stays readable.
@@ -22,10 +22,6 @@ class Table:
     rows: list[list[str]]
     note: str = ""
     n_labels: int = 1
-
-
-def one_line(text: str) -> str:
-    return " ".join(plain(text).split())
 
 
 def paragraph(text: str, width: int, first: str = "", rest: str | None = None) -> str:

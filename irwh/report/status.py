@@ -8,7 +8,7 @@ from irwh.fetch.fetcher import FetchOutcome
 from irwh.resources import sql_file
 from irwh.score.judge import open_scored
 from irwh.store.db import Connection, Row, rows, value
-from irwh.store.warehouse import Warehouse
+from irwh.store.store import Store
 from irwh.summarise.stopping import is_decided
 from irwh.text import dollars, plain
 
@@ -66,16 +66,16 @@ def tally_text(counts: Tally) -> str:
     return _block(f"Run {counts.run_id}", lines)
 
 
-def run_states(house: Warehouse, run_ids: Collection[str] | None = None) -> list[Row]:
+def run_states(store: Store, run_ids: Collection[str] | None = None) -> list[Row]:
     """The rows of `run_status`, each with its state, its failures and what is out in batches."""
-    with house.connect(run_ids, through="fetch") as db:
+    with store.connect(run_ids, through="fetch") as db:
         runs = rows(db, "from run_status order by planned_at, run_id")
         causes = rows(db, _CAUSES) if any(run["n_failed"] for run in runs) else []
         n_batched = _n_batched(db)
     return [
         run
         | {
-            "state": _state(house, run),
+            "state": _state(store, run),
             "causes": [cause for cause in causes if cause["run_id"] == run["run_id"]],
             "n_batched": n_batched.get(run["run_id"], 0),
         }
@@ -83,9 +83,9 @@ def run_states(house: Warehouse, run_ids: Collection[str] | None = None) -> list
     ]
 
 
-def status_text(house: Warehouse, run_ids: Collection[str] | None) -> str:
+def status_text(store: Store, run_ids: Collection[str] | None) -> str:
     blocks = []
-    for run in run_states(house, run_ids):
+    for run in run_states(store, run_ids):
         counts = (
             f"{run['state']}: {run['n_done']:,} of {run['n_trials']:,} done, "
             f"{run['n_pending']:,} pending, {run['n_failed']:,} failed; "
@@ -96,13 +96,13 @@ def status_text(house: Warehouse, run_ids: Collection[str] | None) -> str:
     return "\n".join(blocks)
 
 
-def _state(house: Warehouse, run: Row) -> str:
+def _state(store: Store, run: Row) -> str:
     if run["origin"] == "imported":
         return "imported"
     if run["n_done"] == run["n_trials"]:
         return "complete"
     if run["stop_when_decided"]:
-        with open_scored(house, [run["run_id"]]) as db:
+        with open_scored(store, [run["run_id"]]) as db:
             if is_decided(db, run["run_id"]):
                 return "decided"
     return "unfinished"

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from irwh.report import findings, sections
 from irwh.report.files import save
-from irwh.report.layout import Table, one_line
+from irwh.report.layout import Table
 from irwh.report.study import read_study
 from irwh.store.db import Connection
+from irwh.text import one_line
 
 _LATEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}

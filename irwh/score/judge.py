@@ -8,20 +8,20 @@ from pathlib import Path
 
 from irwh.store.db import Connection, Row, value
 from irwh.store.focus import focus
+from irwh.store.store import Store
 from irwh.store.views import checker_version, rules_version
-from irwh.store.warehouse import Warehouse
 
 # Verdicts are stored a batch at a time, so an interrupted command loses little.
 BATCH = 20_000
 
 
-def open_scored(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> Connection:
+def open_scored(store: Store, run_ids: Sequence[str] | None = None) -> Connection:
     """A connection on which `scores` is computed once, with every pair judged."""
-    db = warehouse.connect(run_ids)
+    db = store.connect(run_ids)
     if run_ids is not None:
         focus(db)
     db.execute("create temp table scores as from scores")
-    if _judge(warehouse, db):
+    if _judge(store, db):
         db.execute("""
             update scores
             set is_correct = fresh.is_correct, rule = fresh.rule,
@@ -29,26 +29,26 @@ def open_scored(warehouse: Warehouse, run_ids: Sequence[str] | None = None) -> C
             from fresh_verdicts as fresh
             where scores.pair_hash = fresh.pair_hash
         """)
-    _mark_settled(warehouse, db)
+    _mark_settled(store, db)
     return db
 
 
-def judge_pending(warehouse: Warehouse) -> list[str]:
+def judge_pending(store: Store) -> list[str]:
     """Judge what is open in the runs that may have something open, and give those runs."""
-    with warehouse.connect(through="plan") as db:
+    with store.connect(through="plan") as db:
         runs = db.execute("select run_id, evaluator from runs").fetchall()
-    unsettled = [run[0] for run in runs if not _marker(warehouse, *run).exists()]
+    unsettled = [run[0] for run in runs if not _marker(store, *run).exists()]
     if unsettled:
-        open_scored(warehouse, unsettled).close()
+        open_scored(store, unsettled).close()
     return unsettled
 
 
-def _marker(warehouse: Warehouse, run_id: str, evaluator: str) -> Path:
+def _marker(store: Store, run_id: str, evaluator: str) -> Path:
     facts = f"{run_id} {evaluator} {rules_version()}"
-    return warehouse.root / "judged" / hashlib.sha256(facts.encode()).hexdigest()[:32]
+    return store.root / "judged" / hashlib.sha256(facts.encode()).hexdigest()[:32]
 
 
-def _mark_settled(warehouse: Warehouse, db: Connection) -> None:
+def _mark_settled(store: Store, db: Connection) -> None:
     """Note the runs that can never have an open pair, so that a query need not look for one."""
     query = """
         select run_id, evaluator from runs
@@ -57,12 +57,12 @@ def _mark_settled(warehouse: Warehouse, db: Connection) -> None:
     """
     with suppress(OSError):
         for run in db.execute(query).fetchall():
-            marker = _marker(warehouse, *run)
+            marker = _marker(store, *run)
             marker.parent.mkdir(exist_ok=True)
             marker.touch()
 
 
-def _judge(warehouse: Warehouse, db: Connection) -> int:
+def _judge(store: Store, db: Connection) -> int:
     """Judge the open pairs of `scores`, into the warehouse and the temp table `fresh_verdicts`."""
     db.execute("""
         create temp table open_pairs as
@@ -99,18 +99,18 @@ def _judge(warehouse: Warehouse, db: Connection) -> int:
                     batch, found, strict=True
                 )
             ]
-            _store(warehouse, db, verdicts)
+            _store(store, db, verdicts)
     db.execute("drop table open_pairs")
     return n_pairs
 
 
-def _store(warehouse: Warehouse, db: Connection, verdicts: list[Row]) -> None:
+def _store(store: Store, db: Connection, verdicts: list[Row]) -> None:
     shape = '[{"pair_hash": "text", "is_correct": "boolean", "rule": "text"}]'
     db.execute(
         f"insert into fresh_verdicts select unnest(from_json(?, '{shape}'), recursive := true)",
         [json.dumps(verdicts)],
     )
     # A read-only warehouse can still be reported on; its pairs are judged again next time.
-    with suppress(OSError), warehouse.transaction("load") as tx:
+    with suppress(OSError), store.transaction("load") as tx:
         tx.append_rows("verdicts", verdicts)
         tx.commit()

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from irwh.listener import Listener
 from irwh.store.db import Connection, Parameters, file_literal, parquet_scan
 from irwh.store.parts import Draft, place, write_parquet
 from irwh.store.schema import Table, tables
@@ -20,7 +21,10 @@ class Transaction:
     against parts and not against journals: to add responses, hold their `model_lock`.
     """
 
-    def __init__(self, root: Path, base: Snapshot, db: Connection, scratch: Path) -> None:
+    def __init__(
+        self, root: Path, base: Snapshot, db: Connection, scratch: Path, listener: Listener
+    ) -> None:
+        self.listener = listener
         self.db = db
         self.scratch = scratch
         self._root = root

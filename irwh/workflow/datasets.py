@@ -9,7 +9,7 @@ from irwh.load.catalog import entries, list_datasets, sample_rows
 from irwh.load.dataset import Dataset, Source, load_dataset
 from irwh.load.fields import FIELDS
 from irwh.store.db import Row
-from irwh.store.warehouse import Location
+from irwh.store.store import Location
 from irwh.text import counted, plain
 from irwh.workflow.session import opened
 
@@ -37,7 +37,7 @@ def load_table(
     elif isinstance(data, str | os.PathLike):
         data = Path(data).expanduser()
     columns = {key.removeprefix("field_"): column for key, column in fields.items() if column}
-    with opened(warehouse) as house, house.transaction() as tx:
+    with opened(warehouse) as store, store.transaction() as tx:
         dataset = load_dataset(tx, Source(name, data, columns, sql))
         tx.commit()
     return dataset
@@ -64,7 +64,7 @@ def loaded_text(dataset: Dataset) -> str:
 
 def datasets_text(name: str | None, n_rows: int, location: Location) -> str:
     """The list of datasets, or samples of one. A catalog entry is read for that, and not stored."""
-    with opened(location) as house, house.transaction() as tx:
+    with opened(location) as store, store.transaction() as tx:
         if name is None:
             return plain("\n".join(map(_listed, list_datasets(tx.db))))
         dataset = load_dataset(tx, Source(name))

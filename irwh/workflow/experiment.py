@@ -14,7 +14,7 @@ from irwh.report.dashboard import dashboard, interim_table
 from irwh.report.folder import write_folder
 from irwh.report.status import Tally, tally, tally_text
 from irwh.score.judge import open_scored
-from irwh.store.warehouse import Location, Warehouse
+from irwh.store.store import Location, Store
 from irwh.summarise.stopping import is_decided
 from irwh.workflow.planning import draft_runs
 from irwh.workflow.session import opened
@@ -41,8 +41,8 @@ def run(
     `config` is a name, a path or a dict, and `settings` override it. Bad input raises
     `InputError` with nothing sent. An incomplete run returns, with `exit_code` 3.
     """
-    with opened(warehouse, tidy=not dry_run) as house:
-        with house.transaction("report" if dry_run else "score") as tx:
+    with opened(warehouse, tidy=not dry_run) as store:
+        with store.transaction("report" if dry_run else "score") as tx:
             runs = draft_runs(tx, config, settings)
             if dry_run:
                 from irwh.report.preview import preview
@@ -51,18 +51,18 @@ def run(
                 return Outcome(tuple(each.run_id for each in runs))
             check_ready(tx.db, runs)
             tx.commit()
-        return complete(house, runs)
+        return complete(store, runs)
 
 
-def complete(house: Warehouse, runs: Sequence[Run]) -> Outcome:
+def complete(store: Store, runs: Sequence[Run]) -> Outcome:
     """Fetch what the runs lack, then print the dashboard and write the result folders."""
     fetched: dict[str, FetchOutcome] = {}
     for each in runs:
-        last = fetched[each.run_id] = _fetch(house, each)
+        last = fetched[each.run_id] = _fetch(store, each)
         if last.is_interrupted or (last.stop_reason and not each.config.continue_on_error):
             break
     run_ids = [each.run_id for each in runs]
-    with house.connect(run_ids) if last.is_interrupted else open_scored(house, run_ids) as db:
+    with store.connect(run_ids) if last.is_interrupted else open_scored(store, run_ids) as db:
         tallies = tuple(tally(db, run_id, fetched.get(run_id)) for run_id in run_ids)
         if not last.is_interrupted and any(each.n_fresh or each.n_reused for each in tallies):
             print(dashboard(db, run_ids, width=shutil.get_terminal_size().columns), flush=True)
@@ -75,14 +75,14 @@ def complete(house: Warehouse, runs: Sequence[Run]) -> Outcome:
     return Outcome(tuple(run_ids), 130 if last.is_interrupted else 0 if is_whole else 3, tallies)
 
 
-def _fetch(house: Warehouse, run: Run) -> FetchOutcome:
+def _fetch(store: Store, run: Run) -> FetchOutcome:
     def interim() -> str:
-        with open_scored(house, [run.run_id]) as db:
+        with open_scored(store, [run.run_id]) as db:
             return interim_table(db, run.run_id)
 
     def decided() -> bool:
-        with open_scored(house, [run.run_id]) as db:
+        with open_scored(store, [run.run_id]) as db:
             return is_decided(db, run.run_id)
 
     stopping_rule = decided if run.config.stop_when_decided else None
-    return fetch_run(house, run, interim=interim, is_decided=stopping_rule)
+    return fetch_run(store, run, interim=interim, is_decided=stopping_rule)

@@ -9,8 +9,8 @@ from irwh.errors import InputError
 from irwh.plan.planner import plan_runs
 from irwh.plan.runs import Run
 from irwh.score.evaluators import register_evaluator
+from irwh.store.store import Location
 from irwh.store.transaction import Transaction
-from irwh.store.warehouse import Location
 from irwh.workflow.session import check_folder, opened
 
 
@@ -27,7 +27,7 @@ def draft_runs(tx: Transaction, config: ConfigSource, flags: Mapping[str, Any]) 
 
 def plan(config: ConfigSource, flags: Mapping[str, Any], location: Location) -> list[str]:
     """Store a config's trials and prompts, and fetch nothing."""
-    with opened(location) as house, house.transaction() as tx:
+    with opened(location) as store, store.transaction() as tx:
         runs = draft_runs(tx, config, flags)
         tx.commit()
     return [each.run_id for each in runs]

@@ -11,8 +11,8 @@ from irwh.report.formats import Format, descriptions_text, write_rows
 from irwh.score.judge import judge_pending, open_scored
 from irwh.store.db import Connection
 from irwh.store.focus import hide_other_runs
+from irwh.store.store import Location
 from irwh.store.views import definitions
-from irwh.store.warehouse import Location
 from irwh.workflow.naming import named_runs
 from irwh.workflow.session import opened
 
@@ -25,13 +25,13 @@ def connect(warehouse: Location = None, runs: Sequence[str] | str | None = None)
     It lives in memory: it blocks no fetch, and what you create on it is not stored. With `runs`
     it holds just those, scored once, which makes queries quick in a large warehouse.
     """
-    with opened(warehouse) as house:
+    with opened(warehouse) as store:
         if runs:
-            db = open_scored(house, named_runs(house, [runs] if isinstance(runs, str) else runs))
+            db = open_scored(store, named_runs(store, [runs] if isinstance(runs, str) else runs))
             hide_other_runs(db)
         else:
-            judge_pending(house)
-            db = house.connect()
+            judge_pending(store)
+            db = store.connect()
     # irwh's own cap would only get in the way of the user's queries.
     db.execute("reset memory_limit")
     return db
@@ -42,9 +42,9 @@ def print_query(
 ) -> None:
     """Print a query's rows. With no query, the tables and views."""
     text = "from descriptions" if query is None else query
-    with opened(location) as house:
-        run_ids = named_runs(house, runs) if runs else None
-        with open_scored(house, run_ids) if _needs_scores(text) else house.connect(run_ids) as db:
+    with opened(location) as store:
+        run_ids = named_runs(store, runs) if runs else None
+        with open_scored(store, run_ids) if _needs_scores(text) else store.connect(run_ids) as db:
             if run_ids:
                 hide_other_runs(db)
             try:
@@ -56,7 +56,7 @@ def print_query(
                     write_rows(result, output, sys.stdout)
             except duckdb.Error as error:
                 is_ours = isinstance(error, duckdb.InterruptException)
-                if is_ours or str(house.root / "tables") in str(error):
+                if is_ours or str(store.root / "tables") in str(error):
                     raise
                 raise InputError(f"{error}\n{_LISTING}") from None
 

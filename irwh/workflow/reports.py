@@ -9,7 +9,7 @@ from irwh.errors import InputError
 from irwh.plan.runs import paired_runs
 from irwh.report.status import status_text
 from irwh.score.judge import open_scored
-from irwh.store.warehouse import Location
+from irwh.store.store import Location
 from irwh.workflow.naming import latest_runs, named_runs
 from irwh.workflow.session import check_folder, opened
 
@@ -30,9 +30,9 @@ def _width() -> int:
 
 
 def status(names: Sequence[str] | None, config: str | None, location: Location) -> str:
-    with opened(location) as house:
-        run_ids = named_runs(house, names, config) if names or config else None
-        return status_text(house, run_ids) or NO_RUNS.format(house.root)
+    with opened(location) as store:
+        run_ids = named_runs(store, names, config) if names or config else None
+        return status_text(store, run_ids) or NO_RUNS.format(store.root)
 
 
 def report(
@@ -51,13 +51,13 @@ def report(
     for flag, folder in (folders | {"--tables": files.tables}).items():
         if folder:
             check_folder(folder, flag)
-    with opened(location) as house:
-        run_ids = named_runs(house, names, config) or latest_runs(house)
+    with opened(location) as store:
+        run_ids = named_runs(store, names, config) or latest_runs(store)
         if not run_ids:
             if files != Files():
-                raise InputError(NO_RUNS.format(house.root))
-            return NO_RUNS.format(house.root)
-        with open_scored(house, run_ids) as db:
+                raise InputError(NO_RUNS.format(store.root))
+            return NO_RUNS.format(store.root)
+        with open_scored(store, run_ids) as db:
             text = dashboard(db, run_ids, by=by, effect=effect, width=_width())
             saved = []
             if files.html:
@@ -79,17 +79,17 @@ def report(
 def show(name: str, question_id: str, location: Location) -> str:
     from irwh.report.item import item_text
 
-    with opened(location) as house:
-        run_ids = named_runs(house, [name])
-        with open_scored(house, run_ids) as db:
+    with opened(location) as store:
+        run_ids = named_runs(store, [name])
+        with open_scored(store, run_ids) as db:
             return "\n\n".join(item_text(db, run_id, question_id, _width()) for run_id in run_ids)
 
 
 def compare(first: str, second: str, location: Location) -> str:
     from irwh.report.compare import comparison
 
-    with opened(location) as house:
-        with house.connect(through="plan") as db:
+    with opened(location) as store:
+        with store.connect(through="plan") as db:
             pairs = paired_runs(db, first, second)
-        with open_scored(house, [run_id for pair in pairs for run_id in pair]) as db:
+        with open_scored(store, [run_id for pair in pairs for run_id in pair]) as db:
             return "\n\n\n".join(comparison(db, *pair, _width()) for pair in pairs)

@@ -6,26 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from irwh.errors import InputError
-from irwh.resources import BUNDLED
-from irwh.store.warehouse import Location, Warehouse
-
-
-def load_env() -> None:
-    """Read `.env` in the working folder and in a checkout of irwh. The environment wins."""
-    for file in filter(Path.is_file, (Path(".env"), BUNDLED / ".env")):
-        from dotenv import load_dotenv
-
-        try:
-            load_dotenv(file, encoding="utf-8-sig", interpolate=False)
-        except ValueError:
-            raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+from irwh.store.store import Location, Store
 
 
 @contextmanager
-def opened(location: Location, tidy: bool = True) -> Iterator[Warehouse]:
+def opened(location: Location, tidy: bool = True) -> Iterator[Store]:
     """The warehouse, tidied afterwards. A command that fails leaves it as it was."""
-    load_env()
-    warehouse = Warehouse(location)
+    from irwh.cli.progress import StderrListener
+
+    warehouse = Store(location, StderrListener())
     yield warehouse
     if tidy:
         warehouse.tidy()

@@ -11,7 +11,7 @@ from irwh.score.judge import open_scored
 from irwh.store.db import value
 from irwh.store.focus import hide_other_runs
 from irwh.store.snapshot import read_snapshot
-from irwh.store.warehouse import Location, Warehouse
+from irwh.store.store import Location, Store
 from irwh.text import plain
 from irwh.workflow.naming import named_runs
 from irwh.workflow.session import opened
@@ -24,12 +24,12 @@ def export(
     with_views: bool,
     location: Location,
 ) -> str:
-    with opened(location) as house:
-        check_destination(folder, house.root)
-        run_ids = named_runs(house, names, config) or None
+    with opened(location) as store:
+        check_destination(folder, store.root)
+        run_ids = named_runs(store, names, config) or None
         if not (run_ids or folder.exists()):
-            _refuse_run_as_folder(house, folder)
-        with open_scored(house, run_ids) as db:
+            _refuse_run_as_folder(store, folder)
+        with open_scored(store, run_ids) as db:
             if run_ids:
                 hide_other_runs(db)
             counts = write_export(db, folder, with_views)
@@ -39,9 +39,9 @@ def export(
     )
 
 
-def _refuse_run_as_folder(house: Warehouse, folder: Path) -> None:
+def _refuse_run_as_folder(store: Store, folder: Path) -> None:
     """With the folder forgotten, every run would be exported, and perhaps then shared."""
-    with house.connect(through="plan") as db:
+    with store.connect(through="plan") as db:
         if value(
             db, "select count(*) from runs where ? in (run_id, experiment_name)", [str(folder)]
         ):
@@ -56,7 +56,7 @@ def import_paths(paths: Sequence[Path], location: Location) -> tuple[str, int]:
     from irwh.exchange.merge import incoming_files, is_mergeable, merge, merge_text, model_keys
     from irwh.exchange.old_run import draft_old_run, old_run_text
 
-    with opened(location) as house, ExitStack() as stack:
+    with opened(location) as store, ExitStack() as stack:
         folders = [
             folder for path in paths if not is_mergeable(path) for folder in _old_folders(path)
         ]
@@ -64,9 +64,9 @@ def import_paths(paths: Sequence[Path], location: Location) -> tuple[str, int]:
             path: stack.enter_context(incoming_files(path)) for path in paths if is_mergeable(path)
         }
         for key in sorted({key for files in sources.values() for key in model_keys(files)}):
-            _lock_model(stack, house, key)
-        house.adopt_dead_journals()
-        with house.transaction() as tx:
+            _lock_model(stack, store, key)
+        store.adopt_dead_journals()
+        with store.transaction() as tx:
             tx.db.execute("set preserve_insertion_order = false")
             merges = [merge(tx, path, files) for path, files in sources.items()]
             tx.db.execute("reset preserve_insertion_order")
@@ -75,7 +75,7 @@ def import_paths(paths: Sequence[Path], location: Location) -> tuple[str, int]:
                 raise InputError(f"{folders[0]} has no rows in results.jsonl: nothing to import.")
             tx.commit()
         stack.close()
-        with open_scored(house, [old.run_id for old in olds if old.run_id]) as db:
+        with open_scored(store, [old.run_id for old in olds if old.run_id]) as db:
             texts = [*map(merge_text, merges), *(old_run_text(db, old) for old in olds)]
     return plain("\n".join(texts)), 3 if any(old.differences for old in olds) else 0
 
@@ -94,9 +94,9 @@ def _old_folders(path: Path) -> Iterator[Path]:
     return iter(found)
 
 
-def _lock_model(stack: ExitStack, house: Warehouse, model_key: str) -> None:
+def _lock_model(stack: ExitStack, store: Store, model_key: str) -> None:
     try:
-        stack.enter_context(house.model_lock(model_key).acquire(blocking=False))
+        stack.enter_context(store.model_lock(model_key).acquire(blocking=False))
     except TimeoutError:
         raise IrwhError(
             f"A fetch for one of these models ({model_key}) is running here, and nothing was "
@@ -107,18 +107,18 @@ def _lock_model(stack: ExitStack, house: Warehouse, model_key: str) -> None:
 def verify(location: Location, drop: bool) -> str:
     from irwh.exchange.verify import drop_damaged, find_damage
 
-    with opened(location) as house:
-        if not house.root.exists():
-            raise InputError(f"There is no warehouse at {house.root}. Check --warehouse.")
-        if drop and (dropped := drop_damaged(house)):
+    with opened(location) as store:
+        if not store.root.exists():
+            raise InputError(f"There is no warehouse at {store.root}. Check --warehouse.")
+        if drop and (dropped := drop_damaged(store)):
             return "\n  ".join(["Dropped:", *dropped]) + "\nNow import a backup, and verify again."
-        if damage := find_damage(house):
+        if damage := find_damage(store):
             raise IrwhError(
-                "\n  ".join([f"{house.root} is damaged:", *damage])
+                "\n  ".join([f"{store.root} is damaged:", *damage])
                 + "\nCopy a damaged file back from a backup. To go on without it, or to fill the "
                 "gap from an export, use irwh verify --drop-damaged."
             )
-        parts = read_snapshot(house.root).parts
+        parts = read_snapshot(store.root).parts
     n_responses = sum(part.rows for part in parts if part.table == "responses")
     return (
         f"No damage: {len(parts):,} files, {n_responses:,} responses; hashes, keys and links hold."

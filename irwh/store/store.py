@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
+from irwh.env import variables
 from irwh.errors import IrwhError
+from irwh.listener import Listener
 from irwh.store import upkeep
 from irwh.store.db import MANY_TRIALS, WIDE_MEMORY_LIMIT, Connection, open_database
 from irwh.store.focus import focus_statement
@@ -25,11 +27,12 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str] | None
 
 
-class Warehouse:
+class Store:
     """The folder given, else `$IRWH_WAREHOUSE`, else `./warehouse`. The first write makes it."""
 
-    def __init__(self, root: Location = None) -> None:
-        chosen = root or os.environ.get("IRWH_WAREHOUSE") or "warehouse"
+    def __init__(self, root: Location = None, listener: Listener | None = None) -> None:
+        self.listener = listener or Listener()
+        chosen = root or variables().get("IRWH_WAREHOUSE") or "warehouse"
         self.root = Path(chosen).expanduser().resolve()
 
     def connect(
@@ -50,7 +53,7 @@ class Warehouse:
         where = inside if os.access(inside, os.W_OK) else None
         snapshot, db = self._open(None, through)
         with db, tempfile.TemporaryDirectory(prefix="irwh-", dir=where) as scratch:
-            yield Transaction(self.root, snapshot, db, Path(scratch))
+            yield Transaction(self.root, snapshot, db, Path(scratch), self.listener)
 
     def journal(self, table: str, partition: str | None) -> Journal:
         return Journal(self.root, table, partition)
