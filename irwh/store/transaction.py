@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irwh.listener import Listener
 from irwh.store.db import Connection, Parameters, file_literal, parquet_scan
@@ -12,6 +12,9 @@ from irwh.store.parts import Draft, place, write_parquet
 from irwh.store.schema import Table, tables
 from irwh.store.snapshot import Part, Snapshot, editing
 from irwh.store.views import table_statement
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Transaction:
@@ -64,6 +67,14 @@ class Transaction:
             "select row.* from (select unnest(from_json($rows, $shape)) as row)",
             {"rows": json.dumps(rows, default=str), "shape": shape},
         )
+
+    def append_batches(self, name: str, batches: "pa.RecordBatchReader") -> int:
+        """`append` for Arrow batches of a few megabytes each. A json column takes its text."""
+        self.db.register("appended_batches", batches)
+        try:
+            return self.append(name, "from appended_batches")
+        finally:
+            self.db.unregister("appended_batches")
 
     def commit(self) -> None:
         """Put the drafts in the warehouse. `db` is of no use afterwards."""
