@@ -22,10 +22,10 @@ WORKERS = 8
 # The command, but rolling and compacting all the time, so that kills land there too.
 RESTLESS = """
 from irwh.cli import main
-from irwh.fetch import watch
+from irwh.fetch import supervisor
 from irwh.store import journal, upkeep
 journal.ROLL_ROWS, upkeep.MERGE_COUNT = 5, 2
-watch.CHECKPOINT_S, watch.TIDY_S, watch.TICK_S = 0, 0.2, 0.005
+supervisor.CHECKPOINT_S, supervisor.TIDY_S, supervisor.TICK_S = 0, 0.2, 0.005
 main()
 """
 

@@ -9,9 +9,10 @@ from command import write_jsonl
 
 from irwh.cli.progress import StderrListener
 from irwh.config.resolve import resolve
-from irwh.fetch.fetcher import fetch_run
 from irwh.fetch.preflight import check_ready
+from irwh.fetch.run import fetch_run
 from irwh.plan.planner import plan_runs
+from irwh.providers.price_lists import PriceLists
 from irwh.store.db import rows
 from irwh.store.store import Store
 
@@ -47,9 +48,10 @@ def planned(server, n, folder=Path(), **settings):
 
 
 def fetched(warehouse, run, **hooks):
+    price_lists = PriceLists()
     with warehouse.connect() as db:
-        check_ready(db, [run])
-    return fetch_run(warehouse, run, **hooks)
+        check_ready(db, [run], price_lists)
+    return fetch_run(warehouse, run, price_lists=price_lists, **hooks)
 
 
 def stored(warehouse, query):

@@ -26,7 +26,10 @@ class Call:
 
 @dataclass
 class Answer:
-    """`body` is JSON or bytes. With `raw`, those pieces are sent instead, `delay_s` apart."""
+    """`body` is JSON or bytes. With `raw`, those pieces are sent instead, `delay_s` apart.
+
+    `until` holds the answer back until it returns true, so that a test need not guess at a delay.
+    """
 
     body: object = None
     status: int = 200
@@ -34,9 +37,12 @@ class Answer:
     delay_s: float = 0.0
     raw: list | None = None
     is_paid: bool = False
+    until: object = None
 
 
-def chat(text="Final answer: 4", finish="stop", delay_s=0.0, usage=(), message=(), **fields):
+def chat(
+    text="Final answer: 4", finish="stop", delay_s=0.0, usage=(), message=(), until=None, **fields
+):
     counts = {"prompt_tokens": 50, "completion_tokens": 10}
     said = {"role": "assistant", "content": text, **dict(message)}
     body = {
@@ -44,7 +50,7 @@ def chat(text="Final answer: 4", finish="stop", delay_s=0.0, usage=(), message=(
         "choices": [{"index": 0, "message": said, "finish_reason": finish}],
         "usage": None if usage is None else counts | dict(usage),
     }
-    return Answer(body | fields, delay_s=delay_s, is_paid=bool(text))
+    return Answer(body | fields, delay_s=delay_s, is_paid=bool(text), until=until)
 
 
 def generated(text="Final answer: 4", delay_s=0.0):
@@ -138,6 +144,8 @@ class ScriptedServer:
         answer = self.script(call)
         self.in_flight += 1
         self.peak = max(self.peak, self.in_flight)
+        while answer.until and not answer.until():
+            await asyncio.sleep(0.002)
         if answer.delay_s and answer.raw is None:
             async with self._slots:
                 await asyncio.sleep(answer.delay_s)

@@ -12,7 +12,7 @@ import pytest
 from command import files_under, irwh, query, sums, write_jsonl
 
 import irwh as library
-from irwh.config.identity import digest
+from irwh.hashing import digest
 from irwh.report import folder as folder_module
 from irwh.store import focus
 

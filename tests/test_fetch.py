@@ -1,6 +1,11 @@
 """What is sent, and what is stored of a reply."""
 
 import json
+import os
+import random
+import resource
+import signal
+import threading
 import time
 from pathlib import Path
 
@@ -12,20 +17,22 @@ from hypothesis import strategies as st
 from scripted_server import Answer, ScriptedServer, chat, error, generated
 
 from irwh.config.schema import RunConfig
-from irwh.fetch import watch, work
-from irwh.fetch.failures import Failure
-from irwh.fetch.providers import provider_for
-from irwh.fetch.replies import parse_json
-from irwh.fetch.work import Request
+from irwh.fetch import pending, supervisor
+from irwh.providers import provider_for
+from irwh.providers.base import Workload
+from irwh.providers.bodies import parse_json
+from irwh.providers.failures import Failure
+from irwh.providers.request import Message, Request
 
 
 def body_of(**settings):
     config = RunConfig(**{"dataset": "d", "provider": "openai-compatible", "model": "m"} | settings)
-    return provider_for(config, 100).body(Request("hash", 0, None, "Hello", 5))
+    request = Request("hash", "key", 0, (Message("user", "Hello"),), 5)
+    return provider_for(config, Workload(100)).body(request)
 
 
 def test_each_response_is_asked_for_once_and_item_by_item(monkeypatch):
-    monkeypatch.setattr(work, "PAGE_ROWS", 4)
+    monkeypatch.setattr(pending, "PAGE_ROWS", 4)
     with ScriptedServer() as server:
         settings = {"k_values": [0, 1, 2], "parallel_workers": 1}
         warehouse, run = planned(server, 5, **settings)
@@ -38,7 +45,8 @@ def test_each_response_is_asked_for_once_and_item_by_item(monkeypatch):
     assert set(server.asked.values()) == {1}
 
 
-def test_the_mock_answers_with_the_gold_and_estimated_tokens():
+def test_the_mock_answers_with_the_gold_and_estimated_tokens(monkeypatch):
+    monkeypatch.setattr(pending, "PAGE_ROWS", 2)
     with ScriptedServer() as server:
         warehouse, run = planned(server, 3, provider="mock")
         fetched(warehouse, run)
@@ -127,7 +135,7 @@ def test_any_json_is_a_reply_or_a_failure(name, body, field):
     for shape in (body, chat().body | generated().body | {field: body}):
         try:
             assert isinstance(
-                provider.parse(parse_json(json.dumps(shape).encode())).response_text, str
+                provider.read_reply(parse_json(json.dumps(shape).encode())).response_text, str
             )
         except Failure as failure:
             assert failure.message
@@ -219,35 +227,69 @@ def test_another_reported_model_stops_a_top_up_with_nothing_stored():
     assert "fetch_tag" in outcome.stop_reason
 
 
-def test_the_rate_limit_spaces_retries_too_and_its_wait_is_logged():
-    with ScriptedServer(lambda call: chat() if call.attempt else error(500)) as server:
-        warehouse, run = planned(server, 4, requests_per_minute=600)
-        began = time.monotonic()
-        fetched(warehouse, run)
-    assert all(call.at - began >= 0.1 * call.number for call in server.calls)
-    found = stored(warehouse, "from responses")
-    assert [(row["attempts"], row["rate_limit_sleep_s"] > 0) for row in found] == [(2, True)] * 4
+def test_parallel_workers_requests_are_in_flight_at_once():
+    with ScriptedServer(lambda call: chat(until=lambda: server.peak >= 6)) as server:
+        assert fetched(*planned(server, 30, parallel_workers=6)).n_fresh == 30
+    assert server.peak == 6
 
 
-def test_a_decided_run_stops_soon_and_keeps_those_in_flight():
+def test_the_configs_rate_limit_applies():
     with ScriptedServer() as server:
-        warehouse, run = planned(server, 2000)
+        warehouse, run = planned(server, 3, requests_per_minute=300)
+        began = time.monotonic()
+        assert fetched(warehouse, run).n_fresh == 3
+    # A lower bound only, which no load can break.
+    assert all(call.at - began >= 0.2 * call.number for call in server.calls)
+
+
+def test_a_fetch_leaves_the_process_as_it_was():
+    def state():
+        handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+        return handlers, dict(os.environ), random.getstate(), resource.getrlimit(files)
+
+    files = resource.RLIMIT_NOFILE
+    limits = resource.getrlimit(files)
+    Path(".env").write_text("INSIGHTS_API_KEY=key-1\n")
+    resource.setrlimit(files, (256, limits[1]))
+    try:
+        with ScriptedServer(lambda call: chat() if call.number else error(500)) as server:
+            warehouse, run = planned(server, 2)
+            before = state()
+            assert fetched(warehouse, run).n_fresh == 2
+        assert state() == before
+    finally:
+        resource.setrlimit(files, limits)
+
+
+def test_a_decided_run_stops_soon_and_keeps_those_in_flight(monkeypatch):
+    monkeypatch.setattr(supervisor, "TICK_S", 0.005)
+    with ScriptedServer() as server:
+        warehouse, run = planned(server, 2000, parallel_workers=8)
 
         def is_decided():
             return len(stored(warehouse, "select 1 from responses")) >= 100
 
         outcome = fetched(warehouse, run, is_decided=is_decided)
         assert outcome.is_decided
-        assert 100 <= outcome.n_fresh == len(server.calls) <= 260
+        assert 100 <= outcome.n_fresh == len(server.calls) <= 100 + 8 + 2 * 40
         assert fetched(warehouse, run, is_decided=is_decided).fetch_id is None
 
 
 @pytest.mark.parametrize("is_shown", [True, False])
 def test_progress_and_interim_tables_go_to_stderr(is_shown, monkeypatch, capsys):
-    monkeypatch.setattr(watch, "INTERIM_SHARE", 100)
-    with ScriptedServer(lambda call: chat(delay_s=0.08)) as server:
+    monkeypatch.setattr(supervisor, "INTERIM_SHARE", float("inf"))
+    is_made = threading.Event()
+
+    def table():
+        is_made.set()
+        return "TABLE"
+
+    def script(call):
+        return chat(until=is_made.is_set if is_shown and call.number == 4 else None)
+
+    with ScriptedServer(script) as server:
         settings = {"parallel_workers": 1, "progress_summary_interval": 4}
-        fetched(*planned(server, 7, show_progress=is_shown, **settings), interim=lambda: "TABLE")
+        fetched(*planned(server, 7, show_progress=is_shown, **settings), interim=table)
     out, err = capsys.readouterr()
     assert (out, err.count("TABLE"), "7/7" in err, bool(err)) == ("", is_shown, is_shown, is_shown)
 

@@ -1,9 +1,10 @@
-"""Kills, signals, company and a full disk, mostly through the real command."""
+"""Kills, signals, other processes and a full disk, mostly through the real command."""
 
 import random
 import resource
 import shutil
 import signal
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -20,20 +21,24 @@ def test_every_paid_answer_is_stored_once_through_faults_and_kills(warehouse):
     faults = [error(500), error(429), error(200, code=502), cut_off(), chat("")]
 
     def script(call):
-        is_fault = chance.random() < 0.2
-        return chance.choice(faults) if is_fault else chat(f"No. {call.number}", delay_s=0.004)
+        if chance.random() < 0.2:
+            return chance.choice(faults)
+        # However late the kill comes, the process cannot get far past it and finish.
+        return chat(f"No. {call.number}", delay_s=0.004, until=lambda: call.number < kill_at + 50)
 
     with ScriptedServer(script) as server:
         config = config_file(server, n, parallel_workers=workers, evaluator="exact")
         kept = []
         for _ in range(n_kills):
+            kill_at = len(server.calls) + chance.randrange(50, 300)
             process = started("--config", config)
-            server.wait_for(len(server.calls) + chance.randrange(50, 300))
+            server.wait_for(kill_at)
             process.kill()
             process.communicate()
             before, kept = kept, stored(warehouse, "select response_text from responses")
             assert all(row in kept for row in before)
         n_lost = server.paid.total() - len(kept)
+        kill_at = float("inf")
         irwh("--config", config)
     assert n_lost <= n_kills * workers
     assert n + n_lost <= server.paid.total() <= n + n_kills * workers
@@ -41,24 +46,18 @@ def test_every_paid_answer_is_stored_once_through_faults_and_kills(warehouse):
     irwh("verify")
 
 
-def test_one_failure_in_five_costs_nothing_extra():
-    chance = random.Random(5)
-    faults = [error(500), error(429), error(503), cut_off()]
-    with ScriptedServer(
-        lambda _: chance.choice(faults) if chance.random() < 0.2 else chat()
-    ) as server:
-        assert fetched(*planned(server, 1000)).n_fresh == server.paid.total() == 1000
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_the_first_signal_stores_those_in_flight(warehouse, number):
-    with ScriptedServer(lambda call: chat(delay_s=1)) as server:
+    is_signalled = threading.Event()
+    with ScriptedServer(lambda call: chat(until=is_signalled.is_set)) as server:
         process = started("--config", config_file(server, 50, parallel_workers=4))
         server.wait_for(4)
         process.send_signal(number)
+        assert "4 in flight" in process.stderr.readline()
+        is_signalled.set()
         process.communicate()
     assert process.returncode == 130
-    assert stored(warehouse, COUNTS)[0]["n"] == len(server.calls) < 50
+    assert stored(warehouse, COUNTS)[0]["n"] == len(server.calls) == 4
 
 
 def test_the_second_ctrl_c_leaves_at_once(warehouse):
@@ -73,10 +72,15 @@ def test_the_second_ctrl_c_leaves_at_once(warehouse):
 
 
 def test_two_processes_never_both_pay():
-    with ScriptedServer(lambda call: chat(delay_s=0.1)) as server:
+    is_waiting = threading.Event()
+    with ScriptedServer(lambda call: chat(until=is_waiting.is_set)) as server:
         names = [config_file(server, 40, name=f"{n}.json", experiment_name=n) for n in "ab"]
-        processes = [started("--config", name, "--parallel-workers", 4) for name in names]
-        assert [process.wait() for process in processes] == [0, 0]
+        first = started("--config", names[0])
+        server.wait_for(1)
+        second = started("--config", names[1])
+        assert "Waiting for another irwh process" in second.stderr.readline()
+        is_waiting.set()
+        assert [first.wait(), second.wait()] == [0, 0]
     assert len(server.calls) == 40
 
 

@@ -1,7 +1,6 @@
 """Which failures are retried, which give a prompt up, and which stop the run."""
 
 import json
-import time
 from email.utils import formatdate
 
 import pytest
@@ -9,8 +8,11 @@ from command import irwh
 from fetching import config_file, fetched, planned, stored
 from scripted_server import Answer, ScriptedServer, chat, cut_off, error
 
-from irwh.fetch import http, sender
-from irwh.fetch.failures import asked_wait, from_error
+from irwh.config.schema import RunConfig
+from irwh.providers import http, provider_for
+from irwh.providers.error_rules import classify
+from irwh.providers.failures import printable
+from irwh.providers.http import asked_wait
 
 MODERATED = {"reasons": ["violence"], "flagged_input": "usage limit of 3 apples per day"}
 
@@ -44,7 +46,6 @@ MODERATED = {"reasons": ["violence"], "flagged_input": "usage limit of 3 apples 
             "refused_parameter",
         ),
         (400, {"error": '"x" does not support thinking'}, "refused_parameter"),
-        (500, {"error": 'option "top_k" must be of type integer'}, "refused_parameter"),
         (400, {"error": "the input length exceeds the context length"}, "too_long"),
         (400, {"error": {"type": "exceed_context_size_error"}}, "too_long"),
         (400, {"object": "error", "message": "Something else"}, "rejected"),
@@ -53,17 +54,47 @@ MODERATED = {"reasons": ["violence"], "flagged_input": "usage limit of 3 apples 
         (200, {"error": {"code": "insufficient_quota"}}, "no_credit"),
         (200, {}, "server_error"),
         (529, "", "server_error"),
+        (400, {"error": {"message": "Bad content", "param": "messages[0]"}}, "rejected"),
+        (400, {"error": {"message": "Bad content", "param": None}}, "rejected"),
+        (400, {"error": {"message": "The model\nis cold"}}, "server_error"),
+        # Text that only looks like a field is not one.
+        (404, {"error": {"message": "No route for {'retryable': True}"}}, "not_found"),
+        (400, {"error": {"message": "Cannot read {'param': 'x'}"}}, "rejected"),
+        (403, {"error": {"message": "Denied for several 'reasons'"}}, "forbidden"),
     ],
 )
 def test_an_error_is_known_by_its_status_and_body(status, body, kind):
-    assert from_error(status, body).kind == kind
+    assert read_error("openrouter", status, body).kind == kind
+
+
+def read_error(provider, status, body):
+    config = RunConfig(dataset="d", provider=provider, model="m")
+    return provider_for(config).read_error(status, body)
+
+
+def test_a_providers_own_error_rules_apply_only_to_it():
+    body = {"error": 'option "top_k" must be of type integer'}
+    assert read_error("ollama", 500, body).kind == "refused_parameter"
+    assert read_error("openrouter", 500, body).kind == "server_error"
+
+
+def test_an_error_without_a_message_is_shown_as_json():
+    assert classify(500, {"error": {"retry": True}}).message == '{"retry":true}'
+
+
+def test_a_message_is_one_short_line_that_can_be_stored():
+    assert printable("a\r\n\tb\x1b[2J \udc80") == "a b\\x1b[2J ?"
+    assert len(printable("\x1b" * 10**6)) == 1000
 
 
 def test_a_wait_is_read_in_each_form():
-    assert asked_wait({"retry-after-ms": "250", "Retry-After": "9"}) == 0.25
-    assert 98 < asked_wait({"Retry-After": formatdate(time.time() + 100, usegmt=True)}) <= 100
-    assert [asked_wait({"Retry-After": bad}) for bad in ("nan", "-1", "inf", "soon")] == [None] * 4
-    assert from_error(429, {"error": {"details": [{"retryDelay": "7s"}]}}).wait_s == 7
+    now = 1_800_000_000
+    assert asked_wait({"retry-after-ms": "250", "Retry-After": "9"}, now) == 0.25
+    assert asked_wait({"Retry-After": formatdate(now + 100, usegmt=True)}, now) == 100
+    for bad in ("nan", "-1", "inf", "soon"):
+        assert asked_wait({"Retry-After": bad}, now) is None
+    assert classify(429, {"error": {"details": [{"retryDelay": "7s"}]}}).wait_s == 7
+    assert classify(429, {"error": {"retry_after": 1.5}}).wait_s == 1.5
 
 
 def test_each_passing_fault_is_retried_and_never_stored():
@@ -98,22 +129,17 @@ def test_a_cap_spent_on_reasoning_is_a_paid_result(warehouse):
 
 
 @pytest.mark.parametrize(
-    "fault",
+    ("fault", "advice"),
     [
-        error(401, "Their words"),
-        error(429, "Their words", code="insufficient_quota"),
-        error(404, "Their words"),
-        error(400, "Their words", param="temperature"),
-        error(400, "Their words"),
-        error(500, "Their words"),
-        error(429, "Their words", headers={"Retry-After": 86400}),
+        (error(401, "Their words"), "Check the key"),
+        (error(429, "Their words", headers={"Retry-After": 86400}), "24.0 hours"),
     ],
 )
-def test_a_fault_that_no_prompt_will_escape_stops_the_run(fault):
+def test_a_fault_that_stops_the_run_is_given_in_the_servers_words(fault, advice):
     with ScriptedServer(lambda call: fault) as server:
         outcome = fetched(*planned(server, 300))
-    assert "Their words" in outcome.stop_reason
-    assert len(server.calls) < 40
+    assert "Their words" in outcome.stop_reason and advice in outcome.stop_reason
+    assert len(server.calls) <= 4
 
 
 def test_missing_responses_exit_3_and_a_rerun_fetches_just_those(warehouse):
@@ -144,39 +170,18 @@ def test_prompts_that_always_fail_do_not_block_a_rerun():
         assert [fetched(warehouse, run).n_fresh for _ in range(2)] == [0, 15]
 
 
-def test_retries_end():
+def test_the_configs_max_retries_applies():
     with ScriptedServer(lambda call: error(500) if "is 1 " in call.prompt else chat()) as server:
         outcome = fetched(*planned(server, 3, max_retries=2))
     assert (outcome.n_fresh, outcome.stop_reason, len(server.calls)) == (2, None, 5)
 
 
-def test_retry_after_is_waited_for():
-    slow_down = error(429, headers={"Retry-After": "0.4"})
-    with ScriptedServer(lambda call: chat() if call.number else slow_down) as server:
-        fetched(*planned(server, 2, parallel_workers=1))
-    assert server.calls[1].at - server.calls[0].at >= 0.4
-
-
-def test_an_outage_is_waited_out_with_few_requests(monkeypatch):
-    """A minute's outage under the default backoff, both at a fiftieth of the time."""
-    monkeypatch.setattr(sender, "LONGEST_BACKOFF_S", sender.LONGEST_BACKOFF_S / 50)
-
-    def script(call):
-        is_down = call.number >= 50 and call.at < server.calls[50].at + 60 / 50
-        fault = cut_off() if call.number % 2 else error(503)
-        return fault if is_down else chat(delay_s=0.01)
-
-    with ScriptedServer(script) as server:
-        assert fetched(*planned(server, 400, retry_backoff_s=0.5 / 50)).n_fresh == 400
-    assert len(server.calls) < 400 + 300
-
-
 @pytest.mark.parametrize("head", [b"HTTP/1.1 200 OK\r\n\r\n", b"HTTP/1.1 200 OK\r\nX-Slow: "])
 def test_the_deadline_holds_against_a_dripping_reply(head):
     rest = b"\r\n\r\n" + json.dumps(chat().body).encode()
-    drip = Answer(raw=[head, *[b" "] * 100, rest], delay_s=0.03)
+    drip = Answer(raw=[head, *[b" "] * 4000, rest], delay_s=0.01)
     with ScriptedServer(lambda call: drip) as server:
-        warehouse, run = planned(server, 1, request_timeout_s=0.3, max_retries=0)
+        warehouse, run = planned(server, 1, request_timeout_s=0.1, max_retries=0)
         fetched(warehouse, run)
     assert stored(warehouse, "select kind from failures") == [{"kind": "timeout"}]
 
@@ -191,5 +196,5 @@ def test_a_reply_past_the_size_limit_is_refused(monkeypatch):
 
 def test_a_server_that_is_down_is_named():
     with ScriptedServer() as server:
-        warehouse, run = planned(server, 50)
+        warehouse, run = planned(server, 50, retry_backoff_s=0)
     assert f"127.0.0.1:{server.port} (connection refused)" in fetched(warehouse, run).stop_reason

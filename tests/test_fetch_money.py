@@ -24,7 +24,7 @@ def test_a_cap_counts_requests_in_flight_and_earlier_fetches():
 
 
 def test_a_cap_spans_the_models_of_a_config_in_any_process():
-    with ScriptedServer(lambda call: chat(delay_s=0.05)) as server:
+    with ScriptedServer(lambda call: chat(delay_s=0.005)) as server:
         _, runs = planned(server, 20, models=["a", "b"], max_cost=25, **PRICED)
         processes = [started("fetch", run.run_id) for run in runs]
         assert sorted(process.wait() for process in processes) in ([0, 3], [3, 3])
@@ -41,7 +41,7 @@ def test_a_cap_counts_failed_attempts_at_their_bill_or_else_their_ceiling(fault,
 
 
 def test_a_cap_counts_the_requests_that_a_crash_cut_off():
-    with ScriptedServer(lambda call: chat(delay_s=60 if 1 <= call.number <= 4 else 0)) as server:
+    with ScriptedServer(lambda call: chat(delay_s=600 if 1 <= call.number <= 4 else 0)) as server:
         settings = PRICED | {"max_cost": 12, "parallel_workers": 4}
         process = started("--config", config_file(server, 20, **settings))
         server.wait_for(5)
@@ -83,6 +83,21 @@ def test_openrouters_list_gives_the_price_without_a_key(monkeypatch):
     assert routed.cost is routed.ceiling is None
     assert ["authorization" in headers for _, headers in server.gets] == [False]
     assert not server.calls
+
+
+def test_a_price_list_that_could_not_be_read_is_asked_for_again(monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "key-1")
+    listing = {"data": [{"id": "scripted", "pricing": {"prompt": "0", "completion": "0.1"}}]}
+    with ScriptedServer() as server:
+        warehouse, run = planned(server, 3, provider="openrouter", max_tokens=20, max_cost=50)
+        assert estimate(warehouse.connect(), [run])[0].cost is None
+        with pytest.raises(InputError, match=r"price list .* could not be read \(No such page"):
+            fetched(warehouse, run)
+        server.pages["models"] = listing
+        assert estimate(warehouse.connect(), [run])[0].cost == pytest.approx(3)
+        n_gets = len(server.gets)
+        assert fetched(warehouse, run).spent == pytest.approx(3)
+    assert len(server.gets) == n_gets + 1
 
 
 def test_an_estimate_prices_only_what_is_missing_from_what_is_stored():

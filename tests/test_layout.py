@@ -1,35 +1,48 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 from command import REPO
 
 ORDER = [
-    *(
-        "errors",
-        "resources",
-        "text",
-        "env",
-        "listener",
-        "config",
-        "store",
-        "load",
-        "plan",
-        "fetch",
-        "score",
-    ),
+    *("errors", "resources", "text", "hashing", "env", "listener"),
+    *("providers", "config", "store", "load", "plan", "fetch", "score"),
     *("summarise", "report", "exchange", "workflow", "cli"),
 ]
+MODULES = {
+    ".".join(file.relative_to(REPO).with_suffix("").parts).removesuffix(".__init__"): file
+    for file in (REPO / "irwh").rglob("*.py")
+}
+
+
+def imported_by(module):
+    """The modules of irwh that it imports anywhere: in functions and under TYPE_CHECKING too."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            for alias in node.names:
+                submodule = f"{node.module}.{alias.name}"
+                found.add(submodule if submodule in MODULES else node.module)
+    return found & set(MODULES)
 
 
 def test_imports_run_one_way():
-    for file in (REPO / "irwh").glob("*/**/*.py"):
-        package = file.relative_to(REPO / "irwh").parts[0]
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("irwh."):
-                if node.module == "irwh.cli.progress":
-                    continue
-                assert ORDER.index(node.module.split(".")[1]) <= ORDER.index(package), file
+    def rank(module):
+        return ORDER.index(module.split(".")[1])
+
+    for module in set(MODULES) - {"irwh", "irwh.__main__"}:
+        for other in imported_by(module) - {"irwh", "irwh.cli.progress"}:
+            assert rank(other) <= rank(module), f"{module} imports {other}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {module: imported_by(module) for module in MODULES}
+    # A circle raises CycleError, which lists its modules.
+    assert set(TopologicalSorter(graph).static_order()) == set(MODULES)
 
 
 def test_a_finished_run_imports_nothing_heavy():

@@ -1,7 +1,6 @@
 """Every config key: its type, default and meaning. A flag is the same name with dashes."""
 
 import json
-import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -15,12 +14,11 @@ from pydantic import (
     model_validator,
 )
 
-from irwh.config.urls import without_credentials
+from irwh.providers import find_provider, provider_names
+from irwh.providers.urls import without_credentials
 
 MAX_COPIES = 1000
 MAX_CONDITIONS = 200
-# These refuse any temperature but their own.
-OPENAI_REASONING_MODEL = re.compile(r"(^|/)(o\d|gpt-5(?!.*-chat))")
 
 
 def _not_boolean(given: Any) -> Any:
@@ -36,10 +34,18 @@ def _url(text: str) -> str:
     return text.strip()
 
 
+def _provider_name(given: Any) -> Any:
+    if given not in provider_names():
+        *others, last = (f"'{name}'" for name in provider_names())
+        raise ValueError(f"should be {', '.join(others)} or {last}")
+    return given
+
+
 Int = Annotated[int, BeforeValidator(_not_boolean), Field(gt=-(2**63), lt=2**63)]
 Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 Url = Annotated[str, AfterValidator(_url)]
+ProviderName = Annotated[str, BeforeValidator(_provider_name)]
 K = Annotated[Int, Field(ge=0, lt=2**31)]
 Recipe = str | list[str]
 # A number, "k", a list indexed by k, or an object keyed by k. Unset, the insight has
@@ -114,9 +120,7 @@ class RunConfig(_Strict):
     prompt_config: PromptConfig = _key(PromptConfig(), "The recipes and wording of the prompts")
     repeats: Int = _key(1, "Responses to draw for each prompt", ge=1, le=10_000)
 
-    provider: Literal["mock", "ollama", "openrouter", "openai-compatible"] = _key(
-        ..., "Where responses come from"
-    )
+    provider: ProviderName = _key(..., f"Where responses come from: {', '.join(provider_names())}")
     model: Name = _key(..., "The provider's name for the model")
     label: Name | None = _key(None, "The model's name in reports")
     api_base_url: Url | None = _key(None, "The API's base URL, or its whole chat URL")
@@ -153,10 +157,9 @@ class RunConfig(_Strict):
 
     @model_validator(mode="before")
     @classmethod
-    def _default_temperature(cls, given: dict[str, Any]) -> dict[str, Any]:
-        is_hosted = given.get("provider") in ("openai-compatible", "openrouter")
-        if is_hosted and OPENAI_REASONING_MODEL.search(str(given.get("model"))):
-            return {"temperature": None} | given
+    def _add_provider_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if provider := find_provider(given.get("provider")):
+            return provider.defaults(str(given.get("model"))) | given
         return given
 
     @model_validator(mode="after")

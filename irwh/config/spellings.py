@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from irwh.providers import find_provider
+
 NAMES = {"name": "experiment_name", "prompt": "prompt_config"}
 PROMPT_NAMES = {
     "layout": "mode",
@@ -46,6 +48,6 @@ def modernised(given: dict[str, Any]) -> dict[str, Any]:
         settings["prompt_config"] = renamed(prompt, PROMPT_NAMES)
     if isinstance(k_values := settings.get("k_values"), str | int):
         settings["k_values"] = str(k_values).strip("[]").replace(",", " ").split()
-    if settings.get("provider") == "stub":
-        settings["provider"] = "mock"
+    if provider := find_provider(settings.get("provider")):
+        settings["provider"] = provider.name
     return settings

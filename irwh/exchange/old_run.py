@@ -4,9 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from irwh.config.identity import digest
 from irwh.config.schema import RunConfig
-from irwh.config.urls import without_credentials
 from irwh.exchange.old_folder import (
     ROWS,
     check_aggregates,
@@ -14,9 +12,11 @@ from irwh.exchange.old_folder import (
     read_rows,
     read_settings,
 )
+from irwh.hashing import digest
 from irwh.load.checksum import dataset_checksum
 from irwh.plan.environment import environment
 from irwh.plan.run_id import readable_id
+from irwh.providers.urls import without_credentials
 from irwh.resources import sql_file
 from irwh.store.db import Connection, now, rows, value
 from irwh.store.transaction import Transaction

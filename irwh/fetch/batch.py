@@ -1,4 +1,4 @@
-"""Handing a run's pending requests to a batch engine, as OpenAI-format files."""
+"""Handing a run's pending requests to a batch engine, as files of JSON lines."""
 
 import math
 import tempfile
@@ -10,23 +10,21 @@ from pathlib import Path
 import orjson
 
 from irwh.errors import InputError
-from irwh.fetch.batch_results import custom_id
+from irwh.fetch.batch_results import batch_provider, custom_id
 from irwh.fetch.budget import Budget
 from irwh.fetch.ledger import fetch_row
 from irwh.fetch.locks import sole_writer
-from irwh.fetch.preflight import check_body
-from irwh.fetch.prices import configured_price
-from irwh.fetch.providers import provider_for
-from irwh.fetch.providers.base import Provider
-from irwh.fetch.providers.openai import OpenAICompatible
-from irwh.fetch.work import Request, Work
+from irwh.fetch.pending import Pending
 from irwh.plan.runs import Run
+from irwh.providers.base import Provider
+from irwh.providers.http_provider import HttpProvider
+from irwh.providers.request import Request
 from irwh.store.db import Connection, Row, now, parquet_scan, value
 from irwh.store.parts import write_parquet
 from irwh.store.store import Store
 from irwh.text import counted, dollars
 
-# The limits of OpenAI's Batch API.
+# The most that a hosted Batch API takes in one file.
 MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
 MAX_SHARDS = 100_000
@@ -65,23 +63,24 @@ class BatchReleased:
 
 def write_batch(store: Store, run: Run, folder: Path, shards: int | None = None) -> BatchWritten:
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
-    _check(run, shards)
+    provider = batch_provider(run)
+    _check(provider, shards)
     with sole_writer(store, run), store.connect([run.run_id], through="fetch") as db:
         n_held = value(db, "select count(*) from batched")
-        work, provider = Work(store.root, db, run), provider_for(run.config)
-        if not work.size:
+        pending = Pending(store.root, db, run)
+        if not pending.size:
             return BatchWritten((), 0, n_held, None, None)
         budget = None if run.config.max_cost is None else Budget(store, run, provider)
-        ceilings, refusal = _ceilings(work, provider, budget)
+        ceilings, refusal = _ceilings(pending, provider, budget)
         if not ceilings:
             return BatchWritten((), 0, n_held, None, refusal)
         fetch = fetch_row(run, "batch")
-        lines = _lines(islice(work, len(ceilings)), provider, fetch["fetch_id"])
+        lines = _lines(islice(pending, len(ceilings)), provider, fetch["fetch_id"])
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
                 drafts = _write_files(lines, len(ceilings), shards, Path(scratch))
-                # Recorded before the files appear: one that was not could be paid for twice.
+                # Recorded before the files appear, or a crash could get them paid for twice.
                 _record(store, db, fetch, ceilings, Path(scratch))
                 files = tuple(
                     draft.rename(folder / f"batch-{fetch['fetch_id']}-{index}.jsonl")
@@ -109,24 +108,19 @@ def release_batch(store: Store, run: Run) -> BatchReleased:
     return BatchReleased(n_released)
 
 
-def _check(run: Run, shards: int | None) -> None:
-    if not isinstance(provider_for(run.config), OpenAICompatible):
-        raise InputError(
-            f'{run.run_id} has provider "{run.config.provider}", and batch files hold chat '
-            'completions. Plan the run with "provider": "openai-compatible".'
-        )
+def _check(provider: Provider, shards: int | None) -> None:
     if shards is not None and not 1 <= shards <= MAX_SHARDS:
         raise InputError(f"--shards: {shards} should be from 1 to {MAX_SHARDS:,}.")
-    check_body(run.config)
+    provider.check_extra_body()
 
 
 def _ceilings(
-    work: Work, provider: Provider, budget: Budget | None
+    pending: Pending, provider: Provider, budget: Budget | None
 ) -> tuple[list[float | None], str | None]:
     """The most that each request can cost, as far as the cap goes, and why it goes no further."""
-    price = configured_price(provider)
+    price = provider.configured_price()
     ceilings: list[float | None] = []
-    for prompt_chars in work.prompt_sizes():
+    for prompt_chars in pending.prompt_sizes():
         if not budget:
             ceilings.append(price.ceiling(prompt_chars, provider.max_tokens) if price else None)
         elif (ceiling := budget.reserve(prompt_chars)) is not None:
@@ -136,12 +130,12 @@ def _ceilings(
     return ceilings, None
 
 
-def _lines(requests: Iterator[Request], provider: Provider, fetch_id: str) -> Iterator[bytes]:
+def _lines(requests: Iterator[Request], provider: HttpProvider, fetch_id: str) -> Iterator[bytes]:
     for request in requests:
         line = {
             "custom_id": custom_id(fetch_id, request),
             "method": "POST",
-            "url": "/v1/chat/completions",
+            "url": provider.batch_url,
             "body": provider.body(request),
         }
         yield orjson.dumps(line) + b"\n"

@@ -10,14 +10,14 @@ from typing import Any
 import orjson
 
 from irwh.errors import InputError
-from irwh.fetch.failures import Failure, from_error, printable
 from irwh.fetch.locks import sole_writer
-from irwh.fetch.prices import configured_price
-from irwh.fetch.providers import provider_for
-from irwh.fetch.providers.base import Provider
-from irwh.fetch.replies import Rows, as_count, as_object, parse_json
-from irwh.fetch.work import Request
+from irwh.fetch.rows import Rows
 from irwh.plan.runs import Run, stored_run
+from irwh.providers import batch_provider_names, provider_for
+from irwh.providers.bodies import as_count, as_object, parse_json
+from irwh.providers.failures import Failure, printable
+from irwh.providers.http_provider import HttpProvider
+from irwh.providers.request import Request
 from irwh.store.db import Connection, Row
 from irwh.store.journal import lines_query
 from irwh.store.store import Store
@@ -33,6 +33,18 @@ Line = tuple[str, dict[str, Any]]
 
 def custom_id(fetch_id: str, request: Request) -> str:
     return f"{request.prompt_hash[:ID_DIGITS]}-{request.repeat_idx}-{fetch_id}"
+
+
+def batch_provider(run: Run) -> HttpProvider:
+    """The run's provider. Raises `InputError` unless it can write and read batch files."""
+    provider = provider_for(run.config)
+    if isinstance(provider, HttpProvider) and provider.batch_url:
+        return provider
+    able = " or ".join(f'"{name}"' for name in batch_provider_names())
+    raise InputError(
+        f'{run.run_id} has provider "{run.config.provider}", which cannot write batch files. '
+        f'Plan the run with "provider": {able}.'
+    )
 
 
 @dataclass
@@ -64,12 +76,13 @@ class BatchRead:
         if self.n_foreign:
             lines.append(f"Skipped {counted(self.n_foreign, 'foreign line')}:")
             lines += [f"  {line}" for line in self.foreign]
-            lines += ["  ..."] * (self.n_foreign > len(self.foreign))
+            if self.n_foreign > len(self.foreign):
+                lines.append("  ...")
         return "\n".join(lines)
 
 
 def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
-    """Store the lines of output files, or of the folders that hold them. Twice is as once."""
+    """Store the lines of output files, or of folders of them. Rereading adds no response."""
     files = [file for path in paths for file in _files(Path(path))]
     with store.connect() as db, tempfile.TemporaryDirectory(prefix="irwh-") as scratch:
         reader = _Reader(db, Path(scratch))
@@ -119,7 +132,9 @@ class _Reader:
 
     def __init__(self, db: Connection, scratch: Path) -> None:
         self._db, self._scratch = db, scratch
-        self._batches: dict[str, tuple[Provider, Rows]] = {}
+        self._batches: dict[str, tuple[HttpProvider, Rows]] = {}
+        self._seen_runs: dict[str, Run] = {}
+        # The runs that some line answers.
         self.runs: dict[str, Run] = {}
         self.result = BatchRead()
         self.longest_line = 0
@@ -139,7 +154,10 @@ class _Reader:
         asked = {}
         for row in self._db.execute(query, [orjson.dumps(digits).decode()]).fetchall():
             fetch_id, run_id, prompt_hash, repeat_idx, prompt_chars = row
-            request = Request(prompt_hash, repeat_idx, None, "", prompt_chars)
+            # Only the request's key and size are needed to store its outcome.
+            request = Request(
+                prompt_hash, self._run(run_id).model_key, repeat_idx, (), prompt_chars
+            )
             asked[custom_id(fetch_id, request)] = fetch_id, run_id, request
         made: dict[str, list[Row]] = {"responses": [], "failures": []}
         for place, line in page:
@@ -159,6 +177,11 @@ class _Reader:
             with (self._scratch / table).open("ab") as file:
                 file.writelines(lines)
 
+    def _run(self, run_id: str) -> Run:
+        if run_id not in self._seen_runs:
+            self._seen_runs[run_id] = stored_run(self._db, run_id)
+        return self._seen_runs[run_id]
+
     def _skip(self, place: str, why: str) -> None:
         self.result.n_foreign += 1
         if len(self.result.foreign) < MOST_NAMED:
@@ -166,19 +189,20 @@ class _Reader:
 
     def _row(self, line: Row, fetch_id: str, run_id: str, request: Request) -> tuple[str, Row]:
         if fetch_id not in self._batches:
-            run = self.runs[run_id] = stored_run(self._db, run_id)
-            provider = provider_for(run.config)
-            rows = Rows(fetch_id, run.model_key, configured_price(provider))
+            run = self.runs[run_id] = self._run(run_id)
+            provider = batch_provider(run)
+            rows = Rows(fetch_id, provider.configured_price())
             self._batches[fetch_id] = provider, rows
         provider, rows = self._batches[fetch_id]
         response = as_object(line.get("response"))
         status = as_count(response.get("status_code"))
         try:
             if line.get("error") or status != 200:
-                failure = from_error(status or 200, line.get("error") or response.get("body"))
+                error = line.get("error") or response.get("body")
+                failure = provider.read_error(status or 200, error)
                 failure.status = status
                 raise failure
-            reply = provider.parse(response.get("body"))
+            reply = provider.read_reply(response.get("body"))
         except Failure as failure:
             row = rows.failure(request, failure, 1, is_final=False)
             self.result.n_failed += 1

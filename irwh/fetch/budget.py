@@ -1,21 +1,27 @@
 """`max_cost`: a request is sent only if the most that it can cost still fits."""
 
 from irwh.errors import InputError
-from irwh.fetch.failures import UNKNOWN_BILL
-from irwh.fetch.prices import Price, known_price
-from irwh.fetch.providers.base import Provider
 from irwh.plan.runs import Run
+from irwh.providers.base import Provider
+from irwh.providers.failures import UNKNOWN_BILL
+from irwh.providers.price_lists import PriceLists
+from irwh.providers.prices import Price
 from irwh.resources import sql_file
 from irwh.store.db import rows
 from irwh.store.store import Store
 from irwh.text import dollars
 
 
-def required_price(provider: Provider) -> Price:
-    if price := known_price(provider):
+def required_price(provider: Provider, price_lists: PriceLists) -> Price:
+    if price := provider.price(price_lists):
         return price
+    unread = "".join(
+        f"The price list of {host} could not be read ({error}). "
+        for host, error in price_lists.errors.items()
+    )
     raise InputError(
-        f'max_cost: no price is known for "{provider.config.model}", so the cap cannot be kept. '
+        f'max_cost: no price is known for "{provider.settings.model}", so the cap cannot be kept. '
+        f"{unread}"
         'Add "prices": {"input_per_million": X, "output_per_million": Y}, or remove max_cost.'
     )
 
@@ -23,9 +29,11 @@ def required_price(provider: Provider) -> Price:
 class Budget:
     """What is left of a config's cap. Its holder has the config's lock."""
 
-    def __init__(self, store: Store, run: Run, provider: Provider) -> None:
+    def __init__(
+        self, store: Store, run: Run, provider: Provider, price_lists: PriceLists | None = None
+    ) -> None:
         assert run.config.max_cost is not None
-        self.price = required_price(provider)
+        self.price = required_price(provider, price_lists or PriceLists())
         self._cap = run.config.max_cost
         self._max_tokens = provider.max_tokens
         run_ids = sorted({run.run_id, *run.config_run_ids})

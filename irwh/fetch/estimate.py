@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irwh.fetch.prices import known_price
-from irwh.fetch.providers import provider_for
-from irwh.fetch.replies import CHARS_PER_TOKEN
+from irwh.fetch.rows import CHARS_PER_TOKEN
 from irwh.plan.runs import Run
+from irwh.providers import provider_for
+from irwh.providers.price_lists import PriceLists
 from irwh.resources import sql_file
 from irwh.store.db import Connection, rows
 
@@ -32,10 +32,13 @@ class Estimate:
 
 def estimate(db: Connection, runs: Sequence[Run]) -> list[Estimate]:
     """Price what each run is missing. It needs no key and sends no prompt."""
-    return [_estimate(db, run, runs[:index]) for index, run in enumerate(runs)]
+    price_lists = PriceLists()
+    return [_estimate(db, run, runs[:index], price_lists) for index, run in enumerate(runs)]
 
 
-def _estimate(db: Connection, run: Run, earlier: Sequence[Run]) -> Estimate:
+def _estimate(
+    db: Connection, run: Run, earlier: Sequence[Run], price_lists: PriceLists
+) -> Estimate:
     [found] = rows(
         db,
         sql_file("fetch/estimate"),
@@ -49,7 +52,7 @@ def _estimate(db: Connection, run: Run, earlier: Sequence[Run]) -> Estimate:
     per_char, n_out, paid = (found.pop(key) for key in ("tokens_per_char", "output", "paid"))
     provider = provider_for(run.config)
     cost = ceiling = None
-    if price := known_price(provider):
+    if price := provider.price(price_lists):
         n_out = provider.max_tokens * GUESSED_SHARE if n_out is None else n_out
         cost = price.cost(chars * (per_char or 1 / CHARS_PER_TOKEN), n_needed * n_out, n_needed)
         ceiling = max(cost, price.ceiling(chars, provider.max_tokens, n_needed))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from irwh.config.identity import digest
 from irwh.fetch.ledger import DISK_ERRORS
+from irwh.hashing import digest
 from irwh.plan.runs import Run
 from irwh.store.store import Store
 
@@ -25,7 +25,7 @@ def sole_writer(store: Store, run: Run) -> Iterator[None]:
                     f"Waiting for another irwh process, which is working on {what}."
                 )
                 held.enter_context(lock.acquire())
-        # Rolled or not, a connection sees their rows.
+        # If this fails, connections still read the journals' rows.
         with suppress(*DISK_ERRORS):
             store.adopt_dead_journals()
         yield

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from irwh.config.identity import digest, model_key
+from irwh.config.identity import model_key
 from irwh.config.recipes import Condition, compile_conditions
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
+from irwh.hashing import digest
 from irwh.load.dataset import Dataset, Source, load_dataset
 from irwh.plan.environment import environment
 from irwh.plan.item_sets import item_set

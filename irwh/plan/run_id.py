@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from irwh.config.identity import digest
 from irwh.config.recipes import Condition
 from irwh.config.schema import RunConfig
+from irwh.hashing import digest
 from irwh.load.dataset import Dataset
 from irwh.plan.item_sets import ItemSet
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from irwh.fetch.fetcher import FetchOutcome
+from irwh.fetch.run import FetchOutcome
 from irwh.resources import sql_file
 from irwh.score.judge import open_scored
 from irwh.store.db import Connection, Row, rows, value

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from irwh.config.resolve import ConfigSource
-from irwh.fetch.fetcher import FetchOutcome, fetch_run
 from irwh.fetch.preflight import check_ready
+from irwh.fetch.run import FetchOutcome, fetch_run
 from irwh.plan.runs import Run
 from irwh.report.dashboard import dashboard, interim_table
 from irwh.report.folder import write_folder

@@ -2,24 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from irwh.plan.runs import Run
+from irwh.providers import named_provider
+from irwh.providers.request import Message, Request
 from irwh.resources import sql_file
 from irwh.store.db import Connection, file_literal, value
 from irwh.store.snapshot import read_snapshot
 
 PAGE_CHARS = 32_000_000
 PAGE_ROWS = 20_000
-
-
-class Request(NamedTuple):
-    prompt_hash: str
-    repeat_idx: int
-    seed: int | None
-    # For the mock, which answers with the gold, this is the problem's answer.
-    text: str
-    prompt_chars: int
 
 
 def count_pending(db: Connection, run: Run) -> int:
@@ -32,12 +24,13 @@ def count_pending(db: Connection, run: Run) -> int:
     return int(value(db, query, [run.run_id]))
 
 
-class Work:
+class Pending:
     """The run's missing responses as they are now. `db` must stay open while this is iterated."""
 
     def __init__(self, root: Path, db: Connection, run: Run) -> None:
         self._root, self._db, self._run = root, db, run
         self._parts: list[str] = []
+        self._golds: dict[tuple[str, int], str] = {}
         self.size: int = value(
             db,
             f"create or replace temp table work as {sql_file('fetch/work')}",
@@ -45,7 +38,8 @@ class Work:
         )
 
     def __iter__(self) -> Iterator[Request]:
-        is_mock = self._run.config.provider == "mock"
+        model_key = self._run.model_key
+        needs_golds = named_provider(self._run.config).answers_with_gold
         pages = f"""
             select min(position), max(position)
             from (select position, sum(prompt_chars) over (order by position) as chars from work)
@@ -54,14 +48,27 @@ class Work:
         """
         for first, last in self._db.execute(pages).fetchall():
             page = f"(from work where position between {first} and {last})"
-            texts = self._answers(page) if is_mock else self._prompts(page)
+            if needs_golds:
+                self._read_golds(page)
+            texts = self._prompts(page)
             columns = "position, prompt_hash, repeat_idx, sampling_seed, text, prompt_chars"
-            # Sorted here, where a long text is moved as a pointer.
+            # Sorted in Python, which moves pointers where DuckDB would copy the long texts.
             for row in sorted(self._db.execute(f"select {columns} from {texts}").fetchall()):
-                yield Request._make(row[1:])
+                _, prompt_hash, repeat_idx, seed, text, prompt_chars = row
+                messages = (Message("user", text),)
+                yield Request(prompt_hash, model_key, repeat_idx, messages, prompt_chars, seed)
+
+    def take_gold(self, request: Request) -> str:
+        """The gold answer to a request that was yielded. It is then dropped, to save memory."""
+        return self._golds.pop((request.prompt_hash, request.repeat_idx))
 
     def prompt_sizes(self) -> list[int]:
         return list(value(self._db, "select list(prompt_chars order by position) from work"))
+
+    def _read_golds(self, page: str) -> None:
+        query = f"select prompt_hash, repeat_idx, text from {self._answers(page)}"
+        for prompt_hash, repeat_idx, gold in self._db.execute(query).fetchall():
+            self._golds[prompt_hash, repeat_idx] = gold
 
     def _answers(self, page: str) -> str:
         return f"""{page} inner join (

@@ -1,0 +1,40 @@
+"""Whether a failed request is retried, and when: capped exponential backoff with jitter."""
+
+from dataclasses import dataclass
+from random import Random
+
+from irwh.fetch.backlog import Job
+from irwh.providers.failures import GIVE_UP, Failure
+
+# The wait doubles up to the smaller of these two, unless the first wait is longer still.
+MAX_BACKOFF_S = 15.0
+MAX_BACKOFF_FACTOR = 30
+# Each wait is lengthened by a random share, up to this.
+JITTER = 0.5
+# How many 429s of one request may be blamed on our own probing of the server's capacity.
+MAX_EXCUSED = 5
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    max_retries: int
+    first_backoff_s: float
+    random: Random
+
+    def backoff_s(self, n_failures: int) -> float:
+        """The wait after this many failures in a row."""
+        # The exponent is bounded only so that the power cannot overflow.
+        factor = min(2.0 ** min(max(n_failures - 1, 0), 64), MAX_BACKOFF_FACTOR)
+        wait_s = max(self.first_backoff_s, min(self.first_backoff_s * factor, MAX_BACKOFF_S))
+        return wait_s * self.random.uniform(1, 1 + JITTER)
+
+    def excuse(self, job: Job) -> None:
+        """Do not count the job's last attempt, if it has excuses left."""
+        job.n_excused = min(job.n_excused + 1, MAX_EXCUSED)
+
+    def gives_up(self, job: Job, failure: Failure) -> bool:
+        return failure.kind in GIVE_UP or job.n_attempts - job.n_excused > self.max_retries
+
+    def wait_s(self, job: Job, failure: Failure) -> float:
+        """The backoff, or the wait that the server asked for if that is longer."""
+        return max(self.backoff_s(job.n_attempts - job.n_excused), failure.wait_s or 0)

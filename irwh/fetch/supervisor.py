@@ -1,0 +1,176 @@
+"""What the calling thread does while requests are sent on another.
+
+It handles signals, reports progress, checkpoints the ledger, and applies the stopping rule.
+"""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+
+from irwh.fetch.ledger import Ledger
+from irwh.fetch.sender import Sender
+from irwh.listener import FetchProgress
+
+TICK_S = 0.1
+CHECKPOINT_S = 0.5
+TIDY_S = 120.0
+# The shares of the time that interim tables and the stopping rule may take.
+INTERIM_SHARE = 0.05
+DECISION_SHARE = 0.1
+# How long either is assumed to take, until it has been timed.
+ASSUMED_DURATION_S = 0.3
+# Between two checks of the stopping rule, the larger of these may start: a number of requests,
+# and a share of those started so far.
+DECISION_REQUESTS = 40
+DECISION_GROWTH = 0.2
+
+
+class _DutyCycle:
+    """Spaces the runs of a slow task so that it takes at most a share of the time."""
+
+    def __init__(self, share: float) -> None:
+        self._share = share
+        self._due_at = time.monotonic() + ASSUMED_DURATION_S / share
+        # How many responses were stored when the task last ran.
+        self.n_stored = 0
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due_at
+
+    @contextmanager
+    def running(self, n_stored: int) -> Iterator[None]:
+        began = time.monotonic()
+        self.n_stored = n_stored
+        yield
+        self._due_at = began + (time.monotonic() - began) / self._share
+
+
+class StoppingRule:
+    """Stops the sender once `ask` says that the result is decided, and rations it until then."""
+
+    def __init__(self, sender: Sender, ask: Callable[[], bool]) -> None:
+        self._sender, self._ask = sender, ask
+        self._cycle = _DutyCycle(DECISION_SHARE)
+        self.is_decided = False
+        sender.allow(DECISION_REQUESTS)
+
+    def check(self, n_stored: int) -> None:
+        sender = self._sender
+        if self.is_decided or not (sender.has_used_allowance or self._cycle.is_due):
+            return
+        if n_stored > self._cycle.n_stored:
+            with self._cycle.running(n_stored):
+                self.is_decided = self._ask()
+        if self.is_decided:
+            sender.stop()
+        else:
+            more = max(DECISION_REQUESTS, DECISION_GROWTH * sender.n_started)
+            sender.allow(sender.n_started + more)
+
+
+class InterimTables:
+    """Makes a table of the results so far after every `interval` responses."""
+
+    def __init__(self, make: Callable[[], str], interval: int) -> None:
+        self._make, self._interval = make, interval
+        self._cycle = _DutyCycle(INTERIM_SHARE)
+        self._has_failed = False
+
+    def next_text(self, n_stored: int) -> str | None:
+        has_new_rows = n_stored // self._interval > self._cycle.n_stored // self._interval
+        if self._has_failed or not (has_new_rows and self._cycle.is_due):
+            return None
+        with self._cycle.running(n_stored):
+            try:
+                return self._make()
+            except Exception as error:
+                # The fetch matters more than its table, so it goes on.
+                self._has_failed = True
+                return f"No more interim tables: {error}"
+
+
+class Supervisor:
+    def __init__(
+        self,
+        sender: Sender,
+        ledger: Ledger,
+        tidy: Callable[[], None],
+        notice: Callable[[str], None],
+        tables: InterimTables | None,
+        stopping_rule: StoppingRule | None,
+    ) -> None:
+        self._sender, self._ledger = sender, ledger
+        self._tidy, self._notice = tidy, notice
+        self._tables, self._stopping_rule = tables, stopping_rule
+        self._was_paused = False
+        self.n_signals = 0
+
+    @contextmanager
+    def catching_signals(self) -> Iterator[None]:
+        """The first Ctrl-C or SIGTERM stops the sending; the second raises `KeyboardInterrupt`."""
+
+        def on_signal(*_: object) -> None:
+            self.n_signals += 1
+            if self.n_signals > 1:
+                self._sender.abort()
+                raise KeyboardInterrupt
+            self._sender.stop()
+
+        is_main = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+        before = {number: signal.signal(number, on_signal) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def until_done(self, sending: Future[None], progress: FetchProgress) -> None:
+        sender, ledger = self._sender, self._ledger
+        saved_at = tidied_at = time.monotonic()
+        has_warned = False
+        while True:
+            wait([sending], TICK_S)
+            # Read first, so that the last report holds the final counts.
+            is_done = sending.done()
+            progress(ledger.n_fresh, sender.n_given_up, ledger.spent)
+            if is_done:
+                return
+            if time.monotonic() - saved_at >= CHECKPOINT_S:
+                ledger.checkpoint()
+                saved_at = time.monotonic()
+            if self.n_signals:
+                if not has_warned:
+                    self._notice(
+                        f"Waiting to store the {sender.in_flight} in flight. "
+                        "Ctrl-C again exits at once."
+                    )
+                has_warned = True
+                continue
+            if time.monotonic() - tidied_at >= TIDY_S:
+                self._tidy()
+                tidied_at = time.monotonic()
+            self._report_pause()
+            self._check_stopping_rule()
+            if self._tables and (text := self._tables.next_text(ledger.n_fresh)):
+                self._notice(text)
+
+    def _report_pause(self) -> None:
+        reason = self._sender.pause_reason
+        if reason and not self._was_paused:
+            self._notice(f"{reason} Waiting to try again.")
+        self._was_paused = reason is not None
+
+    def _check_stopping_rule(self) -> None:
+        if self._stopping_rule is None:
+            return
+        try:
+            self._stopping_rule.check(self._ledger.n_fresh)
+        except Exception:
+            # Ctrl-C also kills the grader's child processes, which makes the rule fail.
+            if not self.n_signals:
+                raise

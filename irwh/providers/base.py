@@ -1,0 +1,133 @@
+"""All that the rest of irwh knows of a provider."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from irwh.errors import InputError
+from irwh.providers.bodies import as_count
+from irwh.providers.price_lists import PriceLists
+from irwh.providers.prices import Price
+from irwh.providers.replies import Reply
+from irwh.providers.request import Request
+
+# The keys of a request's body that irwh sets, with the values that `extra_body` may give them.
+_RESERVED_KEYS = {"model": (), "messages": (), "prompt": (), "stream": (False,), "n": (1,)}
+
+
+class ConfiguredPrices(Protocol):
+    input_per_million: float
+    output_per_million: float
+
+
+class Settings(Protocol):
+    """The config keys that providers read. A `RunConfig` has them all, and describes each."""
+
+    provider: str
+    model: str
+    api_base_url: str | None
+    ollama_url: str
+    api_key_env: str | None
+    temperature: float | None
+    top_k: int | None
+    max_tokens: int
+    reasoning: dict[str, Any] | None
+    extra_body: dict[str, Any] | None
+    request_timeout_s: float
+
+    @property
+    def prices(self) -> ConfiguredPrices | None: ...
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What a provider may need to know of the requests that it will be sent."""
+
+    # In characters.
+    longest_prompt: int = 0
+    # The gold answer to a request. Only a provider that `answers_with_gold` calls it.
+    gold_of: Callable[[Request], str] | None = None
+
+
+class Provider(ABC):
+    """A source of replies. For a service that is reached over HTTP, subclass `HttpProvider`."""
+
+    # The value of `provider` in a config, and older spellings of it.
+    name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    # Hosts that this class serves even when a config names its parent class.
+    claimed_hosts: ClassVar[tuple[str, ...]] = ()
+    # The finish reasons that mean that a reply was cut off at the token cap.
+    cut_off_reasons: ClassVar[tuple[str, ...]] = ()
+    # The server runs few requests at once and queues the rest, so sending starts with few.
+    queues_requests: ClassVar[bool] = False
+    # Replies come from the dataset and not from a model, so the dataset is in the model key.
+    answers_with_gold: ClassVar[bool] = False
+
+    def __init__(self, settings: Settings, workload: Workload) -> None:
+        self.settings = settings
+        self.workload = workload
+        self.extra_body = settings.extra_body or {}
+        caps = [as_count(cap) or 0 for cap in self.extra_token_caps()]
+        # The most output tokens that one request can be billed for.
+        self.max_tokens = max([settings.max_tokens, *caps])
+
+    @classmethod
+    def defaults(cls, model: str) -> dict[str, Any]:
+        """Defaults for config keys, in place of the schema's."""
+        return {}
+
+    @classmethod
+    def request_url(cls, settings: Settings) -> str | None:
+        """The whole URL that requests go to. It is in the model key, so it must never change."""
+        return None
+
+    @property
+    def is_self_hosted(self) -> bool:
+        """Whether the user runs the server, so that a model's name may get other weights."""
+        return False
+
+    def extra_token_caps(self) -> list[Any]:
+        """The values in `extra_body` that override `max_tokens`."""
+        return [self.extra_body.get("max_tokens")]
+
+    def check_extra_body(self) -> None:
+        """Raise `InputError` if `extra_body` would break the request."""
+        for name, allowed in _RESERVED_KEYS.items():
+            if name in self.extra_body and self.extra_body[name] not in allowed:
+                raise InputError(
+                    f'extra_body: "{name}" is set by irwh, which sends each prompt to `model` for '
+                    "one whole reply. Remove it; `repeats` draws several replies."
+                )
+
+    def check_ready(self) -> None:
+        """Raise `InputError` if requests could not be sent. It sends nothing."""
+        self.check_extra_body()
+
+    def connect(self) -> AbstractAsyncContextManager[None]:
+        """The context in which `send` and `model_digest` may be called."""
+        return nullcontext()
+
+    @abstractmethod
+    async def send(self, request: Request) -> Reply:
+        """Make one attempt. Raises `Failure`, whose message holds no key."""
+
+    async def model_digest(self) -> str | None:
+        """An identifier of the weights that the server has loaded, if it reports one."""
+        return None
+
+    def configured_price(self) -> Price | None:
+        prices = self.settings.prices
+        if prices is None:
+            return None
+        return Price(prices.input_per_million / 1e6, prices.output_per_million / 1e6)
+
+    def listed_price(self, lists: PriceLists) -> Price | None:
+        """The price that the service publishes for the model."""
+        return None
+
+    def price(self, lists: PriceLists) -> Price | None:
+        """The config's price, else the published one."""
+        return self.configured_price() or self.listed_price(lists)

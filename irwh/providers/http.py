@@ -1,0 +1,161 @@
+"""JSON over HTTP, under a wall-clock deadline and a cap on the reply's size."""
+
+import asyncio
+import errno
+import math
+import ssl
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, Self
+
+import aiohttp
+import orjson
+
+from irwh.providers.bodies import Body, parse_json
+from irwh.providers.credentials import Credentials
+from irwh.providers.endpoint import Endpoint
+from irwh.providers.error_rules import classify
+from irwh.providers.failures import Failure
+
+MAX_REPLY_BYTES = 64 * 2**20
+CONNECT_S = 30
+
+
+class Http:
+    """Requests to one endpoint. It follows no redirect, so a key goes to no other host."""
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        timeout_s: float,
+        headers: Mapping[str, str],
+        credentials: Credentials,
+        read_error: Callable[[int, Any], Failure],
+    ) -> None:
+        self._host = endpoint.host
+        self._timeout_s = timeout_s
+        self._credentials = credentials
+        self._read_error = read_error
+        # Given with each request, because aiohttp also sends a session's own headers to a proxy.
+        self._headers = {"Content-Type": "application/json", **headers, **credentials.headers}
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=_ssl_context(endpoint)),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=endpoint.proxy(),
+            timeout=aiohttp.ClientTimeout(
+                total=timeout_s, sock_connect=CONNECT_S, ceil_threshold=math.inf
+            ),
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    async def json(self, url: str, body: Body | None = None) -> Any:
+        """POST the body, or GET without one. Anything but a 200 with valid JSON is a `Failure`."""
+        try:
+            async with self._session.request(
+                "POST" if body else "GET",
+                url,
+                data=orjson.dumps(body) if body else None,
+                headers=self._headers,
+                allow_redirects=False,
+            ) as reply:
+                data = await self._read(reply)
+        except (aiohttp.ClientError, OSError) as error:
+            raise self._transport_failure(error) from None
+        try:
+            parsed = parse_json(data)
+        except ValueError:
+            parsed = data.decode(errors="replace").strip()
+            if reply.status == 200:
+                raise Failure("cut_off", f"the reply is not valid JSON: {parsed}", 200) from None
+        if reply.status == 200:
+            return parsed
+        failure = self._read_error(reply.status, parsed)
+        failure.wait_s = asked_wait(reply.headers, time.time()) or failure.wait_s
+        if reply.status < 400 and (place := reply.headers.get("Location")):
+            failure.message = f"redirected to {place}"
+        raise failure
+
+    async def _read(self, reply: aiohttp.ClientResponse) -> bytes:
+        chunks, size = [], 0
+        while not reply.content.at_eof():
+            chunks.append(await reply.content.readany())
+            size += len(chunks[-1])
+            if size > MAX_REPLY_BYTES:
+                message = f"the reply is over the limit of {MAX_REPLY_BYTES >> 20} MB"
+                raise Failure("too_large", message, reply.status)
+        return self._credentials.redact_reply(b"".join(chunks))
+
+    def _transport_failure(self, error: Exception) -> Failure:
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            return Failure("certificate", str(error.certificate_error))
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            # Not str(error), which holds the proxy's URL with its password.
+            return classify(error.status, f"the proxy said: {error.message}")
+        if isinstance(error, aiohttp.ClientConnectorError):
+            is_refused = error.errno == errno.ECONNREFUSED
+            reason = "connection refused" if is_refused else error.strerror or error.os_error
+            return Failure("connection", f"cannot connect to {error.host}:{error.port} ({reason})")
+        if isinstance(error, aiohttp.ConnectionTimeoutError):
+            return Failure("connection", f"cannot connect to {self._host} in {CONNECT_S} s")
+        if isinstance(error, TimeoutError):
+            return Failure("timeout", f"timed out after {self._timeout_s:g} s (request_timeout_s)")
+        words = error.message if isinstance(error, aiohttp.ClientResponseError) else error
+        return Failure("cut_off", f"the connection broke: {words}")
+
+
+def get_public(endpoint: Endpoint, url: str, timeout_s: float) -> Any:
+    """A blocking GET with no credentials."""
+
+    async def get() -> Any:
+        async with Http(endpoint, timeout_s, {}, Credentials(), classify) as http:
+            return await http.json(url)
+
+    # On another thread, since in a notebook this one already runs an event loop.
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(asyncio.run, get()).result()
+
+
+def asked_wait(headers: Mapping[str, str], now: float) -> float | None:
+    """The seconds to wait that a reply's headers ask for. `now` is the Unix time."""
+    given = headers.get("Retry-After", "")
+    readings: list[Callable[[], float]] = [
+        lambda: float(headers.get("retry-after-ms", "")) / 1000,
+        lambda: float(given),
+        lambda: parsedate_to_datetime(given).timestamp() - now,
+    ]
+    for read in readings:
+        with suppress(ValueError, OverflowError):
+            if 0 <= (seconds := read()) < math.inf:
+                return seconds
+    return None
+
+
+def _ssl_context(endpoint: Endpoint) -> ssl.SSLContext | bool:
+    if not endpoint.url.startswith("https:"):
+        return True
+    if bundle := endpoint.ca_bundle():
+        if bundle.is_dir():
+            return ssl.create_default_context(capath=bundle)
+        return ssl.create_default_context(cafile=bundle)
+    from requests.utils import DEFAULT_CA_BUNDLE_PATH
+
+    context = ssl.create_default_context()
+    # On macOS, Python from python.org has no certificate authorities of its own.
+    context.load_verify_locations(DEFAULT_CA_BUNDLE_PATH)
+    # OpenSSL reads these two from the process's environment, and so misses `.env`.
+    # A path that cannot be read is ignored, as OpenSSL ignores it.
+    if file := endpoint.variables.get("SSL_CERT_FILE"):
+        with suppress(OSError):
+            context.load_verify_locations(cafile=file)
+    if folder := endpoint.variables.get("SSL_CERT_DIR"):
+        with suppress(OSError):
+            context.load_verify_locations(capath=folder)
+    return context

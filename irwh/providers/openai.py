@@ -1,0 +1,176 @@
+"""OpenAI's chat completions API, which many other servers implement too."""
+
+import re
+from functools import cached_property
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from irwh.hashing import digest
+from irwh.providers.bodies import Body, as_amount, as_count, as_object, as_objects, as_text, merged
+from irwh.providers.failures import Failure
+from irwh.providers.http_provider import GENERIC_KEY_VARIABLE, HttpProvider
+from irwh.providers.replies import Reply
+from irwh.providers.request import Request
+
+# These models refuse `max_tokens`, and any temperature but their default.
+_REASONING_MODEL = re.compile(r"(^|/)(o\d|gpt-5(?!.*-chat))")
+# Finish reasons which mean that the server, and not the model, ended the reply.
+_ERROR_REASONS = ("error", "insufficient_system_resource", "aborted", "abort")
+SMALLEST_OLLAMA_CONTEXT = 2048
+QUOTED_CHARS = 200
+
+
+class OpenAICompatible(HttpProvider):
+    name = "openai-compatible"
+    base_url = "https://api.openai.com/v1"
+    path = "/chat/completions"
+    key_variable: ClassVar[str] = "OPENAI_API_KEY"
+    # Some gateways pass on "max_tokens" from the service behind them.
+    cut_off_reasons = ("length", "max_tokens")
+    batch_url = "/v1/chat/completions"
+
+    @classmethod
+    def defaults(cls, model: str) -> dict[str, Any]:
+        return {"temperature": None} if _REASONING_MODEL.search(model) else {}
+
+    def key_variables(self) -> list[str]:
+        if self.settings.provider != OpenAICompatible.name:
+            # The config names a subclass, which is one service with a key of its own.
+            return super().key_variables()
+        if self.endpoint.host == urlsplit(self.base_url).hostname:
+            return [GENERIC_KEY_VARIABLE, self.key_variable]
+        return [GENERIC_KEY_VARIABLE]
+
+    def extra_token_caps(self) -> list[Any]:
+        return [*super().extra_token_caps(), self.extra_body.get("max_completion_tokens")]
+
+    def output_controls(self) -> Body:
+        """The token cap and the reasoning setting, under this API's names for them."""
+        settings = self.settings
+        # OpenAI's reasoning models refuse max_tokens, while Ollama and DeepSeek ignore its
+        # successor, max_completion_tokens.
+        takes_new_name = (
+            self.endpoint.host.endswith(("api.openai.com", ".openai.azure.com"))
+            or _REASONING_MODEL.search(settings.model)
+            or self.extra_body.get("max_completion_tokens")
+        )
+        reasoning = dict(settings.reasoning or {})
+        effort = reasoning.pop("effort", None)
+        if reasoning.get("enabled") is False:
+            effort, reasoning = "none", {}
+        return {
+            "max_completion_tokens" if takes_new_name else "max_tokens": settings.max_tokens,
+            "reasoning_effort": effort,
+            "reasoning": reasoning or None,
+        }
+
+    @cached_property
+    def _shared_body(self) -> Body:
+        """The part of the body that is the same for every request."""
+        settings = self.settings
+        body = {
+            "model": settings.model,
+            "temperature": settings.temperature,
+            "top_k": settings.top_k,
+        }
+        return merged(body | self.output_controls(), self.extra_body)
+
+    def body(self, request: Request) -> Body:
+        messages = [{"role": role, "content": content} for role, content in request.messages]
+        body = self._shared_body | {"messages": messages}
+        if request.seed is not None:
+            body["seed"] = request.seed
+        return body
+
+    async def post(self, body: Body) -> Reply:
+        try:
+            reply = await super().post(body)
+        except Failure as failure:
+            is_refused = failure.kind in ("refused_parameter", "rejected") and "max_tokens" in body
+            if not (is_refused and "max_completion_tokens" in failure.message):
+                raise
+            # A gateway serves an OpenAI reasoning model under a name that we did not recognise.
+            # Rename the cap in this request and in all later ones.
+            renamed = {"max_tokens": None, "max_completion_tokens": body["max_tokens"]}
+            self._shared_body = merged(self._shared_body, renamed)
+            return await self.post(merged(body, renamed))
+        if reply.system_fingerprint == "fp_ollama":
+            _refuse_cut_prompt(reply.prompt_tokens or 0)
+        return reply
+
+    def parse(self, body: Any) -> Reply:
+        choices = as_object(body).get("choices")
+        if not (isinstance(choices, list) and choices):
+            raise self.read_error(200, body)
+        choice = as_object(choices[0])
+        text, thought = _texts(as_object(choice.get("message")))
+        reply = Reply(
+            response_text=text,
+            reasoning_text=thought,
+            finish_reason=as_text(choice.get("finish_reason")),
+            reported_model=as_text(body.get("model")),
+            upstream_provider=as_text(body.get("provider")),
+            system_fingerprint=as_text(body.get("system_fingerprint")),
+        )
+        _add_usage(reply, as_object(body.get("usage")))
+        error = choice.get("error") or body.get("error")
+        if error or reply.finish_reason in _ERROR_REASONS:
+            failure = self.read_error(200, error or f"finish reason {reply.finish_reason}")
+            failure.billed = reply if reply.raw_usage else None
+            raise failure
+        if reply.finish_reason == "content_filter":
+            message = text[:QUOTED_CHARS] or "finish reason content_filter"
+            raise Failure("filtered", message, 200, billed=reply)
+        return reply
+
+    async def model_digest(self) -> str | None:
+        """llama.cpp serves its one model under any name, and describes it in `meta`."""
+        models = as_objects(as_object(await self.get("/models")).get("data"))
+        if len(models) != 1 or not (meta := as_object(models[0].get("meta"))):
+            return None
+        return digest([models[0].get("id"), meta.get("n_params"), meta.get("size")])
+
+
+def _texts(message: Body) -> tuple[str, str | None]:
+    """The visible text and the reasoning."""
+    content = message.get("content")
+    thought = message.get("reasoning") or message.get("reasoning_content")
+    if isinstance(content, list):
+        content = _joined(content)
+    if not thought and isinstance(details := message.get("reasoning_details"), list):
+        thought = _joined(details)
+    return as_text(content) or as_text(message.get("refusal")) or "", as_text(thought)
+
+
+def _joined(parts: list[Any]) -> str:
+    texts = (as_text(part.get("text") or part.get("summary")) for part in as_objects(parts))
+    return "".join(filter(None, texts))
+
+
+def _add_usage(reply: Reply, usage: Body) -> None:
+    n_in, n_out = as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))
+    # Gemini bills its thinking as output, but counts it only in total_tokens.
+    if n_in is not None and (total := as_count(usage.get("total_tokens"))) and total > n_in:
+        n_out = max(n_out or 0, total - n_in)
+    # Some gateways fill in zeros for counts that they do not have.
+    reply.prompt_tokens = n_in or None
+    reply.completion_tokens = None if reply.response_text and not n_out else n_out
+    output = as_object(usage.get("completion_tokens_details"))
+    reply.reasoning_tokens = as_count(output.get("reasoning_tokens"))
+    cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
+    reply.cached_tokens = as_count(usage.get("prompt_cache_hit_tokens", cached))
+    reply.cost = as_amount(usage.get("cost"))
+    reply.cost_details = usage.get("cost_details")
+    if usage.get("is_byok") and reply.cost is not None:
+        reply.cost += as_amount(as_object(reply.cost_details).get("upstream_inference_cost")) or 0
+    reply.raw_usage = usage or None
+
+
+def _refuse_cut_prompt(n_tokens: int) -> None:
+    """Ollama's OpenAI-style API silently truncates a prompt to its context.
+
+    The only sign is a count of prompt tokens that equals the context's size, a power of two.
+    """
+    if n_tokens >= SMALLEST_OLLAMA_CONTEXT and n_tokens.bit_count() == 1:
+        message = f'Ollama cut the prompt to {n_tokens} tokens; "provider": "ollama" prevents that'
+        raise Failure("too_long", message, 200)
