@@ -15,8 +15,8 @@ from irwh.providers.failures import Failure
 from irwh.providers.replies import Reply
 from irwh.providers.request import Message, Request
 
-# How long a refusal or an error takes to come back.
-ROUND_TRIP_S = 0.002
+# How long a refusal or an error takes to come back: about what it takes on loopback.
+ROUND_TRIP_S = 0.0003
 _OPTION_KEYS = ("parallel_workers", "requests_per_minute", "request_timeout_s", "max_retries")
 _OPTION_KEYS += ("retry_backoff_s", "continue_on_error")
 DEFAULTS = {key: RunConfig.model_fields[key].default for key in _OPTION_KEYS}

@@ -7,7 +7,7 @@ import math
 RAMP_SHARE = 1 / 8
 MAX_RAMP_GAP_S = 0.05
 # A shorter gap is not worth a timer.
-MIN_RAMP_GAP_S = 0.0005
+MIN_RAMP_GAP_S = 0.0001
 
 
 class Pacer:

@@ -1,4 +1,4 @@
-"""What a run has yet to ask for, item by item, read in pages so that memory stays flat."""
+"""A run's pending requests, item by item, read in pages so that memory stays flat."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,14 +48,17 @@ class Pending:
         """
         for first, last in self._db.execute(pages).fetchall():
             page = f"(from work where position between {first} and {last})"
-            if needs_golds:
-                self._read_golds(page)
-            texts = self._prompts(page)
+            texts = self._answers(page) if needs_golds else self._prompts(page)
             columns = "position, prompt_hash, repeat_idx, sampling_seed, text, prompt_chars"
             # Sorted in Python, which moves pointers where DuckDB would copy the long texts.
             for row in sorted(self._db.execute(f"select {columns} from {texts}").fetchall()):
                 _, prompt_hash, repeat_idx, seed, text, prompt_chars = row
-                messages = (Message("user", text),)
+                messages: tuple[Message, ...] = ()
+                if needs_golds:
+                    # Such a provider reads no prompt, and loading them would only slow it down.
+                    self._golds[prompt_hash, repeat_idx] = text
+                else:
+                    messages = (Message("user", text),)
                 yield Request(prompt_hash, model_key, repeat_idx, messages, prompt_chars, seed)
 
     def take_gold(self, request: Request) -> str:
@@ -64,11 +67,6 @@ class Pending:
 
     def prompt_sizes(self) -> list[int]:
         return list(value(self._db, "select list(prompt_chars order by position) from work"))
-
-    def _read_golds(self, page: str) -> None:
-        query = f"select prompt_hash, repeat_idx, text from {self._answers(page)}"
-        for prompt_hash, repeat_idx, gold in self._db.execute(query).fetchall():
-            self._golds[prompt_hash, repeat_idx] = gold
 
     def _answers(self, page: str) -> str:
         return f"""{page} inner join (
