@@ -2,21 +2,23 @@
 
 import json
 import re
+from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from irwh.config.backslashes import backslash_advice, lost_command
 from irwh.errors import InputError, suggest
 from irwh.resources import CONFIGS
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
-MAX_VALUES = 100_000
+# Keys count as values, and a YAML alias counts each time that it is used.
+MAX_VALUES = 200_000
+MAX_CHARS = 10_000_000
 _SUFFIXES = (".json", ".yaml", ".yml")
 # Names and run ids, which YAML would respell: 007 as 7, 1.10 as 1.1, off as false.
 _NAME_KEY = re.compile(r"(experiment_)?name|label|model|dataset|fetch_tag|(exclude_)?items_from")
-# What is left of LaTeX typed with one backslash between double quotes: \boxed starts with \b.
-_LOST_BACKSLASH = re.compile(r"[\a\b\f\v](?=[a-z]{2})|\t(?=imes|ext|heta|frac|an\b)")
-_ESCAPES = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\t": r"\t", "\v": r"\v"}
 
 
 def find_config(name: str) -> Path:
@@ -25,7 +27,7 @@ def find_config(name: str) -> Path:
     folders = (Path(), Path("configs"), CONFIGS, CONFIGS.parent)
     for folder in folders:
         for suffix in ("", *_SUFFIXES):
-            # The last folder serves `configs/NAME.json`, and must not offer irwh's other files.
+            # irwh's own top folder is searched only for a name like `configs/NAME.json`.
             is_config = folder != CONFIGS.parent or given.parent == Path("configs")
             if is_config and (path := folder / f"{given}{suffix}").is_file():
                 return path
@@ -40,7 +42,7 @@ def read_config(path: Path) -> dict[str, Any]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
-    parse = _parse_yaml if path.suffix.lower() in (".yaml", ".yml") else parse_json
+    parse = _parse_yaml if path.suffix.lower() in (".yaml", ".yml") else parse_json_settings
     try:
         config = parse(text)
         _checked_texts(config)
@@ -53,36 +55,16 @@ def read_config(path: Path) -> dict[str, Any]:
     return config
 
 
-def with_backslashes(text: str) -> str:
-    """The text with the LaTeX commands put back that were read as escapes."""
-    return _LOST_BACKSLASH.sub(lambda found: _ESCAPES[found[0]], text)
-
-
 def check_shape(config: Any) -> None:
     """Refuse settings that are past the limits, or whose LaTeX has lost a backslash."""
     for text in _checked_texts(config):
-        if found := _LOST_BACKSLASH.search(text):
-            command = with_backslashes(re.split(r"(?<=.)[^a-z]", text[found.start() :])[0])
-            raise ValueError(
-                f"{command} is read as a control character between double quotes. "
-                f"Write each backslash twice: \\{command}."
-            )
+        if command := lost_command(text):
+            raise ValueError(backslash_advice(command))
 
 
 def _checked_texts(config: Any) -> list[str]:
-    """Refuse what is too deep, too large once YAML's aliases are followed, or not plain JSON."""
-    level, seen = [config], 0
-    texts: list[str] = []
-    for _ in range(MAX_DEPTH):
-        texts += (item for item in level if isinstance(item, str))
-        inner: list[Any] = []
-        for item in level:
-            inner += item.values() if isinstance(item, dict) else item if type(item) is list else []
-            if seen + len(inner) > MAX_VALUES:
-                raise ValueError(f"more than {MAX_VALUES:,} values.")
-        level, seen = inner, seen + len(inner)
-    if level:
-        raise ValueError(f"nested more than {MAX_DEPTH} deep.")
+    """Every text in the settings, which must be plain JSON and within the limits."""
+    texts = _texts_within_limits(config, _members)
     try:
         json.dumps(config, ensure_ascii=False).encode()
     except (TypeError, UnicodeEncodeError):
@@ -90,7 +72,32 @@ def _checked_texts(config: Any) -> list[str]:
     return texts
 
 
-def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
+def _members(item: Any) -> Sequence[Any]:
+    if isinstance(item, dict):
+        return [*item, *item.values()]
+    return item if isinstance(item, list | tuple) else ()
+
+
+def _texts_within_limits(root: Any, members: Callable[[Any], Sequence[Any]]) -> list[str]:
+    """Walk a tree breadth first, and stop as soon as it is too deep or too large."""
+    level, n_values = [root], 0
+    texts: list[str] = []
+    for _ in range(MAX_DEPTH):
+        texts += (item for item in level if isinstance(item, str))
+        inner: list[Any] = []
+        for item in level:
+            inner += members(item)
+            if n_values + len(inner) > MAX_VALUES:
+                raise ValueError(f"more than {MAX_VALUES:,} values, counting each use of an alias.")
+        level, n_values = inner, n_values + len(inner)
+    if level:
+        raise ValueError(f"nested more than {MAX_DEPTH} deep.")
+    if sum(map(len, texts)) > MAX_CHARS:
+        raise ValueError(f"more than {MAX_CHARS:,} characters, counting each use of an alias.")
+    return texts
+
+
+def _without_duplicate_keys(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if str(key) in found:
@@ -99,9 +106,9 @@ def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
     return found
 
 
-def parse_json(text: str) -> Any:
+def parse_json_settings(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_unique)
+        return json.loads(text, object_pairs_hook=_without_duplicate_keys)
     except json.JSONDecodeError as error:
         advice = "JSON allows no comments or trailing commas; a .yaml file does."
         if "escape" in error.msg:
@@ -115,7 +122,18 @@ def _parse_yaml(text: str) -> Any:
     import yaml
 
     class Loader(yaml.SafeLoader):
-        pass
+        def construct_document(self, node: yaml.Node) -> Any:
+            # Merge keys copy what they name, so the limits are checked before anything is built.
+            _texts_within_limits(node, child_nodes)
+            return super().construct_document(node)  # type: ignore[no-untyped-call]
+
+    def child_nodes(node: yaml.Node | str) -> list[Any]:
+        """A scalar is given as its text."""
+        if not isinstance(node, yaml.CollectionNode):
+            return []
+        is_mapping = isinstance(node, yaml.MappingNode)
+        children = chain.from_iterable(node.value) if is_mapping else node.value
+        return [each.value if isinstance(each, yaml.ScalarNode) else each for each in children]
 
     def mapping(loader: Loader, node: yaml.MappingNode) -> Any:
         keys = [str(key.value) for key, _ in node.value]
@@ -126,7 +144,7 @@ def _parse_yaml(text: str) -> Any:
             and all(not v.value and v.tag.endswith(":null") for _, v in node.value)
         ):
             return "{" + ", ".join(keys) + "}"
-        _unique([(key, None) for key in keys])
+        _without_duplicate_keys([(key, None) for key in keys])
         for key, (_, value) in zip(keys, node.value, strict=True):
             if _NAME_KEY.fullmatch(key) and value.tag.endswith((":int", ":float", ":bool")):
                 value.tag = "tag:yaml.org,2002:str"
@@ -142,12 +160,12 @@ def _parse_yaml(text: str) -> Any:
     exponent = re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$")
     Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+0123456789"))
     Loader.add_constructor("tag:yaml.org,2002:map", mapping)
-    # A date is a label here, as in `fetch_tag: 2027-01-02`.
+    # A date stays text, as in `fetch_tag: 2027-01-02`.
     Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
     try:
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
-        # Not the error's own text: that quotes the line, which may hold a key.
+        # The error's own text quotes the line, which may hold an API key, so it is not shown.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         advice = (
             "Indent with plain spaces, and put text that holds a colon, a brace or a backslash "

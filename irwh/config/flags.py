@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
 
-from irwh.config.files import parse_json
+from irwh.config.files import parse_json_settings
 from irwh.config.resolve import OUTER_KEYS
 from irwh.config.schema import RunConfig
 from irwh.config.spellings import NAMES, SWITCHES
@@ -28,7 +28,7 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
         flag, has_value, text = rest.pop(0).partition("=")
         key = flag.removeprefix("--").replace("-", "_")
         if not flag.startswith("--"):
-            # Not quoted back: a stray word may be a key.
+            # The message leaves the word out, as it may be an API key.
             raise InputError("A value has no flag before it. Name a config with --config NAME.")
         if key.removeprefix("no_") in _BOOLEAN:
             is_spelled = not has_value and rest[:1] and rest[0].lower() in ("true", "false")
@@ -53,7 +53,7 @@ def _value(key: str, text: str) -> Any:
         return None
     if key in _JSON or (key == "models" and text.startswith("[")):
         try:
-            return parse_json(text)
+            return parse_json_settings(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{_flag(key)}: {error}") from None
     return [name.strip() for name in text.split(",")] if key == "models" else text

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from irwh.errors import InputError, suggest
-from irwh.resources import DATA
+from irwh.resources import DATA, sql_file
 from irwh.store.db import Connection, Row, rows
 
 CORPORA = Path("trs", "corpora")
@@ -61,16 +61,7 @@ def find_loaded(db: Connection, name: str) -> Row:
 
 def list_datasets(db: Connection) -> list[Row]:
     """Each loaded version, and then the catalog's entries that are not loaded."""
-    loaded = rows(
-        db,
-        """
-        select
-            name, if(is_latest, 'loaded', 'older version') as state, checksum[:12] as version,
-            n_rows, n_with_insight, n_dropped, source
-        from datasets
-        order by name, loaded_at desc
-        """,
-    )
+    loaded = rows(db, sql_file("load/versions"))
     names = {row["name"] for row in loaded}
     return loaded + [
         {
@@ -89,8 +80,4 @@ def list_datasets(db: Connection) -> list[Row]:
 
 def sample_rows(db: Connection, checksum: str, n_rows: int = 3) -> list[Row]:
     """The first problems of a dataset version."""
-    query = """
-        select question_id, question, answer, skill_text, topic, difficulty, metadata
-        from problems where dataset_checksum = ? order by row_index limit ?
-    """
-    return rows(db, query, [checksum, n_rows])
+    return rows(db, sql_file("load/sample"), {"checksum": checksum, "n_rows": n_rows})

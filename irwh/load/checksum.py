@@ -1,21 +1,50 @@
 """A dataset's version. The recipe is a contract: see docs/datasets.md."""
 
-from irwh.store.db import Connection, value
+import re
+from array import array
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
 
-_CHECKSUM = """
-    select sha256(coalesce(string_agg(row_hash, '' order by row_index), ''))
-    from (
-        select
-            row_index,
-            sha256(json_array(
-                row_index, question_id, question, answer, skill_text, topic, difficulty,
-                metadata::varchar
-            )::varchar) as row_hash
-        from {}
-    )
-"""
+import orjson
+
+from irwh.load.fields import FIELDS
+from irwh.store.db import Connection
+
+# The columns of `problems` that are hashed, in the recipe's order.
+COLUMNS = ("row_index", *FIELDS, "metadata")
+
+_HASH_CHARS = 64
+_FETCH_ROWS = 64
+# An escaped backslash is matched too, so that a "u" after it is not taken for an escape.
+_ESCAPE = re.compile(rb"\\\\|\\u00[01][a-f]")
+
+
+def encoded(problem: Sequence[Any]) -> bytes:
+    r"""A row as compact JSON. The recipe spells a control character \u001B, and orjson \u001b."""
+    line = orjson.dumps(problem)
+    if b"\\" in line and b"\\u00" in line:
+        return _ESCAPE.sub(lambda found: found[0][:-1] + found[0][-1:].upper(), line)
+    return line
+
+
+def row_hash(line: bytes) -> bytes:
+    return sha256(line).hexdigest().encode()
 
 
 def dataset_checksum(db: Connection, relation: str) -> str:
     """`relation` is a name or a bracketed query with the columns of `problems`."""
-    return str(value(db, _CHECKSUM.format(relation)))
+    import numpy as np
+
+    texts = ", ".join(f"{column}::varchar" for column in COLUMNS[1:])
+    result = db.execute(f"select row_index, {texts} from {relation}")
+    # The hashes are sorted here, since `order by` would hold every text in memory.
+    indexes, hashes = array("q"), bytearray()
+    while problems := result.fetchmany(_FETCH_ROWS):
+        for problem in problems:
+            indexes.append(problem[0])
+            hashes += row_hash(encoded(problem))
+    checksum = sha256()
+    for position in np.argsort(indexes, kind="stable") * _HASH_CHARS:
+        checksum.update(hashes[position : position + _HASH_CHARS])
+    return checksum.hexdigest()

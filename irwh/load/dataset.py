@@ -9,17 +9,15 @@ from pathlib import Path
 
 from irwh.errors import InputError
 from irwh.load.catalog import CORPORA, Entry, entries, find_loaded
-from irwh.load.checksum import dataset_checksum
-from irwh.load.fields import FIELDS, known_names, named_fields
-from irwh.load.files import PARQUET, bare_name, file_records, reading, signature
-from irwh.load.records import Records, folded
-from irwh.load.relations import relation_records, reshaped_records
-from irwh.load.staging import stage
-from irwh.store.db import Row, file_literal, now, rows
+from irwh.load.fields import known_names, named_fields
+from irwh.load.files import bare_name, check_readable, file_records, reading, selected_records
+from irwh.load.records import Records, Unreadable, folded
+from irwh.load.relations import relation_records
+from irwh.store.db import Row, now, rows, value
 from irwh.store.snapshot import file_sha256
 from irwh.store.transaction import Transaction
 
-# Part of `source_key`. Raise it when the same bytes would load differently.
+# Part of `source_key`. A change makes every file load anew, perhaps as another version.
 _READER_VERSION = 2
 
 
@@ -54,16 +52,19 @@ def load_dataset(tx: Transaction, source: Source) -> Dataset:
     with reading(source.data if isinstance(source.data, Path) else name):
         key = _source_key(source, entry)
         known = rows(tx.db, "from loads where source_key = ? limit 1", [key])
-        if not known and entry and not entry.path.is_file():
-            from irwh.load.download import download
+        if known and _is_stored(tx, known[0]["dataset_checksum"], known[0]["n_rows"]):
+            load = known[0]
+        else:
+            if entry and not entry.path.is_file():
+                from irwh.load.download import download
 
-            download(entry)
-        load = known[0] if known else _add_problems(tx, source)
+                download(entry, tx.listener)
+            load = _add_problems(tx, source, is_published=entry is not None)
     origin = "select" if source.data is None else type(source.data).__name__
     origin = source.data.name if isinstance(source.data, Path) else origin
     load |= {"name": name, "source": origin, "source_key": key, "loaded_at": now()}
     dataset = _dataset(load, load["dataset_checksum"])
-    _record(tx, load | {"dropped": dataset.dropped, "fields": dataset.fields})
+    _add_load(tx, load | {"dropped": dataset.dropped, "fields": dataset.fields})
     return dataset
 
 
@@ -88,6 +89,11 @@ def _loaded_before(tx: Transaction, source: Source) -> Dataset:
         raise InputError("Nothing to load. Give a file, a dataset's name or a select.")
     row = find_loaded(tx.db, source.name)
     dataset = _dataset(row, row["checksum"])
+    if not _is_stored(tx, dataset.checksum, dataset.n_rows):
+        raise InputError(
+            f'The problems of "{source.name}" are missing from the warehouse. Load its file '
+            f"({row['source']}) again."
+        )
     for name, column in source.fields.items():
         if folded(column) not in (folded(name), folded(dataset.fields.get(name, ""))):
             raise InputError(
@@ -98,36 +104,50 @@ def _loaded_before(tx: Transaction, source: Source) -> Dataset:
 
 
 def _source_key(source: Source, entry: Entry | None) -> str | None:
-    """None where only reading can tell what the rows are: a select may read any file."""
+    """A hash of the file's bytes and options. None for a frame, or a select (it may read more)."""
     if not isinstance(source.data, Path) or source.sql:
         return None
     if entry and not entry.path.is_file():
         digest = entry.sha256
     else:
-        signature(source.data)
+        check_readable(source.data)
         digest = file_sha256(source.data)
     options = [_READER_VERSION, digest, bare_name(source.data).suffix, source.fields]
     return hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()
 
 
-def _records(source: Source, scratch: Path) -> Records:
-    if not isinstance(source.data, Path) or signature(source.data) == PARQUET:
+def _is_stored(tx: Transaction, checksum: str, n_rows: int) -> bool:
+    """A version that `loads` lists may have lost its problems, if they were dropped as damaged."""
+    query = "select count(*) from problems where dataset_checksum = ?"
+    return bool(value(tx.db, query, [checksum]) >= n_rows)
+
+
+def _read_records(source: Source, scratch: Path) -> Records:
+    if not isinstance(source.data, Path):
         return relation_records(source.data, source.sql)
-    records = file_records(source.data, known_names(source.fields), unwrap=not source.sql)
-    return reshaped_records(records, source.sql, scratch) if source.sql else records
+    known = known_names(source.fields)
+    if source.sql:
+        return selected_records(source.data, known, source.sql, scratch)
+    return file_records(source.data, known)
 
 
-def _add_problems(tx: Transaction, source: Source) -> Row:
-    file = tx.scratch / "problems.jsonl"
-    staged = stage(lambda: _records(source, tx.scratch), source.fields, file)
-    columns = {"row_index": "bigint"} | dict.fromkeys((*FIELDS, "metadata"), "varchar")
-    scan = f"read_ndjson({file_literal(file)}, columns = {columns}, hive_partitioning = false)"
-    checksum = dataset_checksum(tx.db, scan)
-    if not rows(tx.db, "from loads where dataset_checksum = ? limit 1", [checksum]):
-        tx.append("problems", f"select '{checksum}' as dataset_checksum, * from {scan}")
+def _add_problems(tx: Transaction, source: Source, is_published: bool) -> Row:
+    # Imported here because it imports pyarrow, which a finished run does without.
+    from irwh.load.staging import stage
+
+    file = tx.scratch / "problems.arrows"
+    staged = stage(lambda: _read_records(source, tx.scratch), source.fields, file)
+    if staged.lost_backslash:
+        # Correcting a stored version would buy its responses again, and a catalog file is fixed.
+        is_known = rows(tx.db, "from loads where dataset_checksum = ? limit 1", [staged.checksum])
+        if not (is_known or is_published):
+            raise Unreadable(staged.lost_backslash)
+        tx.listener.notice(f'"{_name(source)}" is used as it is, but {staged.lost_backslash}')
+    if not _is_stored(tx, staged.checksum, staged.n_rows):
+        tx.append_batches("problems", staged.problems())
     file.unlink()
     return {
-        "dataset_checksum": checksum,
+        "dataset_checksum": staged.checksum,
         "n_rows": staged.n_rows,
         "n_with_insight": staged.n_with_insight,
         "n_dropped": staged.dropped.total(),
@@ -136,7 +156,7 @@ def _add_problems(tx: Transaction, source: Source) -> Row:
     }
 
 
-def _record(tx: Transaction, load: Row) -> None:
+def _add_load(tx: Transaction, load: Row) -> None:
     """Add to `loads`, unless this source is known and its version is the name's latest."""
     query = "select dataset_checksum, source_key from loads where name = ? order by loaded_at desc"
     earlier = tx.db.execute(query, [load["name"]]).fetchall()

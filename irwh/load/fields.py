@@ -23,9 +23,11 @@ USUAL_NAMES = {
 FIELDS = tuple(USUAL_NAMES)
 REQUIRED = ("question", "answer")
 LABELS = ("topic", "difficulty")
+_SHOWN_COLUMNS = 40
+_SHOWN_NAME_CHARS = 60
 
 
-class Column(NamedTuple):
+class ColumnPath(NamedTuple):
     """A column, and the steps to a value nested in it."""
 
     name: str
@@ -47,8 +49,8 @@ def known_names(named: Mapping[str, str]) -> set[str]:
     return set(map(folded, [*FIELDS, *usual, *named.values()]))
 
 
-def choose_columns(columns: Collection[str], named: Mapping[str, str]) -> dict[str, Column]:
-    # The original's saved configs name every field's default, whether or not the file has it.
+def choose_columns(columns: Collection[str], named: Mapping[str, str]) -> dict[str, ColumnPath]:
+    # Configs saved by the original tool say `field_topic: topic` even if there is no such column.
     chosen = {
         field: _named_column(field, name, columns)
         for field, name in named.items()
@@ -58,7 +60,7 @@ def choose_columns(columns: Collection[str], named: Mapping[str, str]) -> dict[s
     free = [column for column in columns if column not in taken]
     for field in FIELDS:
         if field not in chosen and (name := _usual_column(field, free)) is not None:
-            chosen[field] = Column(name)
+            chosen[field] = ColumnPath(name)
     for field in REQUIRED:
         if field not in chosen:
             raise Unreadable(f"no {field} column. {_found(columns)} {how_to_name(field)}")
@@ -101,15 +103,17 @@ def _usual_column(field: str, columns: Collection[str]) -> str | None:
     return None
 
 
-def _named_column(field: str, path: str, columns: Collection[str]) -> Column:
+def _named_column(field: str, path: str, columns: Collection[str]) -> ColumnPath:
     nested = re.findall(r"[^.\[\]*]+", path.removeprefix("$."))
     for name, *steps in ([path], nested or [path]):
         found = [name] if name in columns else _matches([name], columns)
         if len(found) == 1:
-            return Column(found[0], tuple(steps))
+            return ColumnPath(found[0], tuple(steps))
     raise Unreadable(f'no column "{path}" for the {field}. {_found(columns)} {how_to_name(field)}')
 
 
 def _found(columns: Collection[str]) -> str:
-    shown = ", ".join(f'"{column[:60]}"' for column in list(columns)[:40])
-    return f"Columns found: {shown}{', ...' if len(columns) > 40 else ''}."
+    shown = ", ".join(
+        f'"{column[:_SHOWN_NAME_CHARS]}"' for column in list(columns)[:_SHOWN_COLUMNS]
+    )
+    return f"Columns found: {shown}{', ...' if len(columns) > _SHOWN_COLUMNS else ''}."

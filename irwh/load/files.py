@@ -1,59 +1,62 @@
-"""Opening a data file, and choosing its reader."""
+"""Choosing the reader for a data file."""
 
-import gzip
-import io
-import zlib
+import csv
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
-
-import orjson
+from typing import Literal
 
 from irwh.errors import InputError
-from irwh.load.grids import delimited_records
-from irwh.load.json_files import document_records, line_records
+from irwh.load.delimited import delimited_records
+from irwh.load.json_files import json_records
+from irwh.load.limits import MAX_ROW_BYTES, check_unpacked_size
 from irwh.load.records import Records, Unreadable
-from irwh.load.relations import relation_records
+from irwh.load.relations import relation_records, reshaped_records
+from irwh.load.text_files import first_text
 
-PARQUET, XLSX, _GZIP, _XLS = b"PAR1", b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
+Format = Literal["json", "delimited", "parquet", "workbook"]
+
+_FORMATS: dict[str, Format] = {
+    ".json": "json",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".parquet": "parquet",
+    ".xlsx": "workbook",
+    ".xls": "workbook",
+}
+_SIGNATURES: dict[bytes, Format] = {b"PAR1": "parquet", b"PK\x03\x04": "workbook"}
 
 
 @contextmanager
 def reading(source: object) -> Iterator[None]:
-    """Report whatever is wrong with the data under its source's name."""
+    """Surrounds all reading, and reports whatever is wrong with the data under its source's name.
+
+    The csv module's limit and the warning filters belong to the process, so they are put back.
+    """
+    earlier_limit = csv.field_size_limit(MAX_ROW_BYTES)
     try:
-        yield
+        with warnings.catch_warnings():
+            # openpyxl warns of styles and extensions that would be lost on saving.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            yield
     except Unreadable as error:
         raise InputError(f"{source}: {error}") from None
-    except UnicodeDecodeError:
-        raise InputError(
-            f'{source}: not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").'
-        ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(
-            f"{source}: the gzip file is damaged or cut short. Copy it again."
-        ) from None
     except RecursionError:
         raise InputError(f"{source}: values are nested too deeply. Flatten them.") from None
-    except orjson.JSONEncodeError as error:
-        raise InputError(f"{source}: a value cannot be stored: {error}.") from None
+    finally:
+        csv.field_size_limit(earlier_limit)
 
 
-def signature(path: Path) -> bytes:
+def check_readable(path: Path) -> None:
     try:
         if path.exists() and not path.is_file():
             raise Unreadable("not a file. Name one file, or read several with a select.")
-        with path.open("rb") as file:
-            return file.read(4)
+        path.open("rb").close()
     except OSError as error:
         raise Unreadable(f"{error.strerror}. Check the path, from {Path.cwd()}.") from None
-
-
-def open_text(path: Path) -> TextIO:
-    if signature(path).startswith(_GZIP):
-        return io.TextIOWrapper(gzip.GzipFile(path), encoding="utf-8-sig")
-    return path.open(encoding="utf-8-sig")
 
 
 def bare_name(path: Path) -> Path:
@@ -61,35 +64,48 @@ def bare_name(path: Path) -> Path:
     return Path(path.stem if path.suffix.lower() == ".gz" else path.name)
 
 
-def file_records(path: Path, known: Collection[str], unwrap: bool = True) -> Records:
+def format_of(path: Path) -> Format:
+    """The suffix decides. Only where it names no format, as `.txt`, do the first bytes."""
+    check_readable(path)
+    if named := _FORMATS.get(bare_name(path).suffix.lower()):
+        return named
+    with path.open("rb") as file:
+        if signed := _SIGNATURES.get(file.read(4)):
+            return signed
+    return "json" if first_text(path).startswith(("{", "[")) else "delimited"
+
+
+def file_records(path: Path, known: Collection[str]) -> Records:
     """`known` holds the folded names of the columns sought, by which a header is recognised."""
-    start = signature(path)
-    if start == PARQUET:
-        yield from relation_records(path)
-    elif start == XLSX:
-        from irwh.load.spreadsheets import sheet_records
-
-        with path.open("rb") as workbook:
-            yield from sheet_records(workbook, known)
-    elif start == _XLS:
-        raise Unreadable("an xls or password-protected workbook. Save it as plain xlsx or CSV.")
-    else:
-        with open_text(path) as file:
-            yield from _text_records(file, bare_name(path).suffix.lower(), known, unwrap)
+    return _within_unpacked_size(_read(path, known, unwrap=True), path)
 
 
-def _text_records(file: TextIO, suffix: str, known: Collection[str], unwrap: bool) -> Records:
-    lines = filter(None, map(str.strip, file))
-    first, second = next(lines, ""), next(lines, "")
-    file.seek(0)
-    if "\0" in first:
-        raise Unreadable("not UTF-8 text, Parquet or xlsx. Save it as one of those.")
-    named_lines = suffix in (".jsonl", ".ndjson")
-    is_json = named_lines or suffix == ".json" or first.startswith(("{", "[{")) or first == "["
-    if not is_json:
-        return delimited_records(file, known)
-    if first.startswith("{") and first.endswith("}") and second:
-        return line_records(file)
-    if named_lines and second.startswith("{") and not first.startswith("["):
-        return line_records(file)
-    return document_records(file.read(), known, unwrap)
+def selected_records(path: Path, known: Collection[str], sql: str, scratch: Path) -> Records:
+    """The rows of `sql`, with the file as its `source`."""
+    if format_of(path) == "parquet":
+        return relation_records(path, sql)
+    records = _within_unpacked_size(_read(path, known, unwrap=False), path)
+    return reshaped_records(records, sql, scratch)
+
+
+def _read(path: Path, known: Collection[str], unwrap: bool) -> Records:
+    match format_of(path):
+        case "json":
+            return json_records(path, known, unwrap)
+        case "delimited":
+            return delimited_records(path, known)
+        case "parquet":
+            return relation_records(path)
+        case "workbook":
+            from irwh.load.spreadsheets import sheet_records
+
+            return sheet_records(path, known)
+
+
+def _within_unpacked_size(records: Records, path: Path) -> Records:
+    """Parquet and xlsx store a repeated value once, so a small file can hold very much."""
+    n_chars = 0
+    for record in records:
+        n_chars += record[2]
+        check_unpacked_size(n_chars, path)
+        yield record

@@ -1,76 +1,103 @@
 """Records from JSON and JSON Lines."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from json import JSONDecodeError
+from pathlib import Path
 from typing import Any
 
-from irwh.load.records import JSON, Records, Unreadable, folded
+from irwh.load.json_stream import document_too_large, invalid_json, json_values
+from irwh.load.limits import MAX_DOCUMENT_VALUES, MAX_ROW_BYTES, within_row_limit
+from irwh.load.records import JSON, Record, Records, Unreadable, folded
+from irwh.load.text_files import first_text, text_blocks, text_lines
 
-_SPACE = re.compile(r"\s*")
+
+def json_records(path: Path, known: Collection[str], unwrap: bool) -> Records:
+    """Objects one a line or in a list; with `unwrap`, also one object that holds the table."""
+    if _has_an_object_a_line(path):
+        return _line_records(path)
+    values = json_values(path)
+    head = list(islice(values, 2))
+    if unwrap and len(head) == 1 and first_text(path).startswith("{"):
+        [(document, size)] = head
+        members = _unwrapped(document, known)
+        return _numbered((member, size // len(members)) for member in members)
+    return _numbered(chain(head, values))
 
 
-def line_records(lines: Iterable[str]) -> Records:
-    for number, line in enumerate(lines, 1):
+def _has_an_object_a_line(path: Path) -> bool:
+    """Whether the first line is in braces, and more follows."""
+    text = ""
+    for block in text_blocks(path):
+        text = (text + block).lstrip()
+        first, _, rest = text.partition("\n")
+        if rest.strip() or len(text) > MAX_ROW_BYTES:
+            return first.startswith("{") and first.rstrip().endswith("}") and bool(rest.strip())
+    return False
+
+
+def _line_records(path: Path) -> Records:
+    for number, line in enumerate(within_row_limit(lambda: text_lines(path)), 1):
         # Files that were joined end to end have a byte order mark at each seam.
         if text := line.lstrip("\ufeff").strip():
             try:
-                record = JSON.decode(text)
+                record, end = JSON.raw_decode(text)
+                if end < len(text):
+                    raise JSONDecodeError("Extra data", text, end)
             except JSONDecodeError as error:
-                raise _broken(number, error) from None
-            yield _checked(f"line {number}", record)
+                raise invalid_json(number, error) from None
+            if not isinstance(record, dict):
+                raise _not_an_object(f"line {number}")
+            yield f"line {number}", record, end
 
 
-def document_records(text: str, known: Collection[str], unwrap: bool) -> Records:
-    """A list of objects, objects one after another, or with `unwrap` an object holding either."""
-    found = list(json_values(text))
-    if len(found) == 1 and isinstance(found[0], list):
-        found = found[0]
-    elif len(found) == 1 and isinstance(found[0], dict) and unwrap:
-        found = _unwrapped(found[0], known)
-    for number, record in enumerate(found, 1):
-        yield _checked(f"record {number}", record)
+def _numbered(values: Iterable[tuple[Any, int]]) -> Records:
+    for number, (record, size) in enumerate(values, 1):
+        if not isinstance(record, dict):
+            raise _not_an_object(f"record {number}")
+        yield f"record {number}", record, size
 
 
-def json_values(text: str) -> Iterator[Any]:
-    end = 0
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
-        try:
-            value, end = JSON.raw_decode(text, space.end())
-        except JSONDecodeError as error:
-            raise _broken(error.lineno, error) from None
-        yield value
-
-
-def _unwrapped(document: dict[str, Any], known: Collection[str]) -> list[Any]:
+def _unwrapped(document: Record, known: Collection[str]) -> list[Any]:
+    """The rows of an object that holds the columns, rows keyed by id, or the list of rows."""
+    if sum(folded(key) in known for key in document) >= min(2, len(known)):
+        return list(_rows_of_columns(document))
     values = list(document.values())
-    n_known = sum(folded(key) in known for key in document)
-    has_columns = n_known >= min(2, len(known))
-    if values and all(isinstance(value, dict) for value in values):
-        if has_columns:  # {column: {index: value}}, as pandas writes by default
-            return [{key: document[key].get(index) for key in document} for index in values[0]]
-        if any(folded(key) in known for key in values[0]):
-            return [_with_id(key, record) for key, record in document.items()]
-    lists = [value for value in values if isinstance(value, list)]
-    if has_columns:
-        if len(lists) == len(values) and len(set(map(len, lists))) == 1:
-            return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
-        return [document]
-    tables = [each for each in lists if each and isinstance(each[0], dict)]
-    return tables[0] if len(tables) == 1 else [document]
+    is_keyed = bool(values) and all(isinstance(value, dict) for value in values)
+    if is_keyed and any(folded(key) in known for key in values[0]):
+        return [_with_id(key, record) for key, record in document.items()]
+    lists = {
+        key: value
+        for key, value in document.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict)
+    }
+    if len(lists) > 1:
+        first, second, *_ = lists
+        raise Unreadable(
+            f'"{first}" and "{second}" each hold a list of rows. Choose one with --sql (data_sql '
+            f'in a config): select unnest("{first}", max_depth := 2) from source'
+        )
+    return next(iter(lists.values()), [document])
 
 
-def _with_id(key: str, record: dict[str, Any]) -> dict[str, Any]:
+def _rows_of_columns(document: Record) -> Iterator[Record]:
+    """A column is a list or, as pandas writes it, an object. Anything else is a single row."""
+    columns = list(document.values())
+    if all(isinstance(column, dict) for column in columns):
+        if len(columns) * len(columns[0]) > MAX_DOCUMENT_VALUES:
+            raise document_too_large()
+        for index in columns[0]:
+            yield {name: column.get(index) for name, column in document.items()}
+    elif all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
+        for row in zip(*columns, strict=True):
+            yield dict(zip(document, row, strict=True))
+    else:
+        yield document
+
+
+def _with_id(key: str, record: Record) -> Record:
     return record if "questionid" in map(folded, record) else {"question_id": key} | record
 
 
-def _checked(place: str, record: Any) -> tuple[str, dict[str, Any]]:
-    if not isinstance(record, dict):
-        raise Unreadable(f'{place} is not an object like {{"question": ..., "answer": ...}}.')
-    return place, record
-
-
-def _broken(line: int, error: JSONDecodeError) -> Unreadable:
-    advice = "Write each backslash twice" if "escape" in error.msg else "Mend or remove it"
-    cause = error.msg.removesuffix(" at")
-    return Unreadable(f"line {line} is not valid JSON: {cause} at column {error.colno}. {advice}.")
+def _not_an_object(place: str) -> Unreadable:
+    return Unreadable(f'{place} is not an object like {{"question": ..., "answer": ...}}.')

@@ -1,40 +1,66 @@
-"""Records into problems, written as lines that DuckDB reads."""
+"""Turning records into problems: counted, hashed and spooled in one pass."""
 
+from array import array
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from hashlib import sha256
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import orjson
+import pyarrow as pa
 
-from irwh.config.files import with_backslashes
-from irwh.load.fields import LABELS, REQUIRED, Column, choose_columns, descend, how_to_name
-from irwh.load.records import MAX_ROW_BYTES, Record, Records, Suspect, Unreadable, as_text
+from irwh.config.backslashes import backslash_advice
+from irwh.load.cells import PROMPT_FIELDS, field_text, lost_command_in, metadata_text
+from irwh.load.checksum import COLUMNS, encoded, row_hash
+from irwh.load.fields import FIELDS, REQUIRED, ColumnPath, choose_columns, descend, how_to_name
+from irwh.load.limits import MAX_COLUMNS, MAX_ROW_BYTES, row_too_large, too_many_columns
+from irwh.load.records import Record, Records, Unreadable, unstorable
+from irwh.load.spool import BATCH_BYTES, SpooledRow, problem_batches, spooled_rows, write_spool
 
-_HEAD_ROWS = 100
+# Columns are first chosen by this many records.
+_HEAD_ROWS = 20
+_ID, _INSIGHT = COLUMNS.index("question_id"), COLUMNS.index("skill_text")
 
 
 @dataclass
 class Staged:
-    chosen: dict[str, Column]
+    file: Path
+    chosen: dict[str, ColumnPath]
+    checksum: str = ""
     n_rows: int = 0
     n_with_insight: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
+    # A message about the first question or insight whose LaTeX has lost a backslash.
+    lost_backslash: str | None = None
+    # Every column seen, as keys, in order.
     columns: Record = field(default_factory=dict)
+    # The fields that some row has a value for.
     filled: set[str] = field(default_factory=set)
+    # Python's hash of each row's id, which takes far less memory than the ids.
+    id_hashes: "array[int]" = field(default_factory=lambda: array("q"))
+
+    def problems(self) -> pa.RecordBatchReader:
+        return problem_batches(self.file, self.checksum)
 
 
 def stage(read: Callable[[], Records], named: Mapping[str, str], file: Path) -> Staged:
     """Choose columns by the first records, and start again if later ones change the choice."""
+    records = read()
+    head = list(islice(records, _HEAD_ROWS))
+    records = chain(head, records)
     try:
-        chosen = choose_columns(_columns(read(), _HEAD_ROWS), named)
+        chosen = choose_columns(_columns(iter(head)), named)
     except Unreadable:
-        chosen = choose_columns(_columns(read(), None), named)
-    staged = _write(read(), chosen, file)
+        chosen = choose_columns(_columns(records), named)
+        records = read()
+    staged = Staged(file, chosen)
+    _spool(_problems(records, staged), staged)
     if (final := choose_columns(staged.columns, named)) != chosen:
-        staged = _write(read(), final, file)
+        staged = Staged(file, final)
+        _spool(_problems(read(), staged), staged)
     for name, column in staged.chosen.items():
         if column.steps and name not in staged.filled:
             raise Unreadable(f'no row has a value at "{column}". {how_to_name(name)}')
@@ -42,89 +68,114 @@ def stage(read: Callable[[], Records], named: Mapping[str, str], file: Path) -> 
         causes = ", ".join(f"{count:,} with {cause}" for cause, count in staged.dropped.items())
         taken = " and ".join(f'"{staged.chosen[name]}"' for name in REQUIRED)
         raise Unreadable(f"every row was dropped: {causes}. Check the columns {taken}.")
+    _drop_duplicates(staged)
     return staged
 
 
-def cell_text(value: Any, name: str, place: str) -> str | None:
-    """A field's value as one text, or None if it is blank."""
-    if isinstance(value, str):
-        if isinstance(value, Suspect) and name not in LABELS:
-            raise Unreadable(
-                f"{place}: the {name} is a spreadsheet date, time or error ({value}), so what was "
-                "typed is lost. Format the column as Text and type the value again."
-            )
-        # JSON reads a typed \frac as a form feed and "rac", which no response could match.
-        return (with_backslashes(value) if name == "answer" else value).strip() or None
-    if isinstance(value, list):
-        joint = "\n" if name in ("question", "skill_text") else ", "
-        return joint.join(filter(None, (cell_text(each, name, place) for each in value))) or None
-    if isinstance(value, dict):
-        if value and name not in LABELS:
-            raise Unreadable(
-                f"{place}: the {name} is an object with the keys {', '.join(value)}. "
-                f"A path such as COLUMN.{next(iter(value))} reaches inside. {how_to_name(name)}"
-            )
-        return _json(as_text(value))
-    return as_text(value) or None
-
-
-def _columns(records: Records, most: int | None) -> Record:
-    columns = dict.fromkeys(key for _, record in islice(records, most) for key in record)
+def _columns(records: Records) -> Record:
+    columns: Record = {}
+    for _, record, _ in records:
+        _add_columns(columns, record)
     if not columns:
         raise Unreadable("no rows. It needs at least one, with a question and an answer.")
     return columns
 
 
-def _write(records: Records, chosen: dict[str, Column], file: Path) -> Staged:
-    staged = Staged(chosen)
-    taken = {column.name for column in chosen.values() if not column.steps}
-    seen: dict[str, tuple[str, int]] = {}
-    with file.open("wb", buffering=1 << 20) as out:
-        for index, (place, record) in enumerate(records):
-            staged.columns.update(record)
-            problem = {}
-            for name, (key, steps) in chosen.items():
-                value = descend(record.get(key), steps) if steps else record.get(key)
-                if text := cell_text(value, name, place):
-                    problem[name] = text
-            staged.filled.update(problem)
-            if lacking := [name for name in REQUIRED if name not in problem]:
-                staged.dropped[f"no {lacking[0]}"] += 1
-                continue
-            if "question_id" not in problem:
-                problem["question_id"] = _spare_id(record, index, place)
-            question_id = problem["question_id"]
-            others = {key: as_text(value) for key, value in record.items() if key not in taken}
-            content = _encoded(problem, others, place)
-            first = seen.setdefault(question_id, (place, hash(content)))
-            if first[1] != hash(content):
+def _add_columns(columns: Record, record: Record) -> None:
+    if not record.keys() <= columns.keys():
+        columns.update(dict.fromkeys(record))
+        if len(columns) > MAX_COLUMNS:
+            raise too_many_columns()
+
+
+def _problems(records: Records, staged: Staged) -> Iterator[SpooledRow]:
+    """A row for each record that has a question and an answer."""
+    taken = {column.name for column in staged.chosen.values() if not column.steps}
+    paths = [(name, *column, name in PROMPT_FIELDS) for name, column in staged.chosen.items()]
+    blank: dict[str, str | None] = dict.fromkeys(FIELDS)
+    for index, (place, record, _) in enumerate(records):
+        _add_columns(staged.columns, record)
+        texts = blank.copy()
+        for name, key, steps, is_sent in paths:
+            value = descend(record.get(key), steps) if steps else record.get(key)
+            texts[name] = field_text(value, name, place)
+            if steps and texts[name]:
+                staged.filled.add(name)
+            if is_sent and not staged.lost_backslash and (command := lost_command_in(value)):
+                staged.lost_backslash = f"in the {name} of {place}, {backslash_advice(command)}"
+        if not (texts["question"] and texts["answer"]):
+            staged.dropped["no answer" if texts["question"] else "no question"] += 1
+            continue
+        if not texts["question_id"]:
+            spare_id = field_text(record.get("source_question_id"), "question_id", place)
+            texts["question_id"] = spare_id or f"row_{index}"
+        metadata = None if record.keys() <= taken else metadata_text(record, taken, place)
+        yield index, *texts.values(), metadata, place
+
+
+def _spool(rows: Iterable[SpooledRow], staged: Staged) -> None:
+    """Write the rows to the staged file, and set its checksum and counts."""
+    checksum = sha256()
+    staged.n_rows = staged.n_with_insight = 0
+    staged.id_hashes = array("q")
+
+    def batches() -> Iterator[list[SpooledRow]]:
+        for batch in _hashed_batches(rows, checksum.update):
+            staged.n_rows += len(batch)
+            staged.n_with_insight += sum(row[_INSIGHT] is not None for row in batch)
+            staged.id_hashes.extend([hash(row[_ID]) for row in batch])
+            yield batch
+
+    write_spool(batches(), staged.file)
+    staged.checksum = checksum.hexdigest()
+
+
+def _hashed_batches(
+    rows: Iterable[SpooledRow], add_hash: Callable[[bytes], None]
+) -> Iterator[list[SpooledRow]]:
+    batch, n_bytes = [], 0
+    for row in rows:
+        try:
+            line = encoded(row[:-1])
+        except orjson.JSONEncodeError as error:
+            raise unstorable(row[-1], error) from None
+        if len(line) > MAX_ROW_BYTES:
+            raise row_too_large(row[-1])
+        add_hash(row_hash(line))
+        batch.append(row)
+        n_bytes += len(line)
+        if n_bytes >= BATCH_BYTES:
+            yield batch
+            batch, n_bytes = [], 0
+    if batch:
+        yield batch
+
+
+def _drop_duplicates(staged: Staged) -> None:
+    """If any ids may be shared, spool the rows again without the repeats."""
+    hashes = np.sort(staged.id_hashes)
+    shared = set(np.unique(hashes[1:][hashes[1:] == hashes[:-1]]).tolist())
+    if shared:
+        draft = staged.file.replace(staged.file.with_suffix(".draft"))
+        _spool(_first_of_each_id(spooled_rows(draft), shared, staged.dropped), staged)
+        draft.unlink()
+
+
+def _first_of_each_id(
+    rows: Iterable[SpooledRow], shared_hashes: set[int], dropped: Counter[str]
+) -> Iterator[SpooledRow]:
+    firsts: dict[str, tuple[str, int]] = {}
+    for row in rows:
+        _, *content, place = row
+        if hash(row[_ID]) in shared_hashes:
+            content_hash = hash(tuple(content))
+            first_place, first_hash = firsts.setdefault(row[_ID], (place, content_hash))
+            if first_hash != content_hash:
                 raise Unreadable(
-                    f'{first[0]} and {place} differ, yet share the id "{question_id}". '
+                    f'{first_place} and {place} differ, yet share the id "{row[_ID]}". '
                     "Give each its own, or name another column with --field-question-id."
                 )
-            if first[0] != place:
-                staged.dropped["duplicate row"] += 1
+            if first_place != place:
+                dropped["duplicate row"] += 1
                 continue
-            out.write(b'{"row_index":%d,%b\n' % (index, content[1:]))
-            staged.n_rows += 1
-            staged.n_with_insight += "skill_text" in problem
-    return staged
-
-
-def _spare_id(record: Record, index: int, place: str) -> str:
-    return cell_text(record.get("source_question_id"), "question_id", place) or f"row_{index}"
-
-
-def _encoded(problem: dict[str, str], others: Record, place: str) -> bytes:
-    try:
-        metadata = _json({key: value for key, value in others.items() if value not in (None, "")})
-        content = orjson.dumps(problem | {"metadata": metadata}, option=orjson.OPT_SORT_KEYS)
-    except orjson.JSONEncodeError as error:
-        raise Unreadable(f"{place} cannot be stored: {error}. Mend or remove it.") from None
-    if len(content) > MAX_ROW_BYTES:
-        raise Unreadable(f"{place} is over the limit of {MAX_ROW_BYTES:,} bytes. Shorten it.")
-    return content
-
-
-def _json(values: Record) -> str | None:
-    return orjson.dumps(values, option=orjson.OPT_SORT_KEYS).decode() if values else None
+        yield row
