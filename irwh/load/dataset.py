@@ -136,23 +136,23 @@ def _add_problems(tx: Transaction, source: Source, is_published: bool) -> Row:
     from irwh.load.staging import stage
 
     file = tx.scratch / "problems.arrows"
-    staged = stage(lambda: _read_records(source, tx.scratch), source.fields, file)
-    if staged.lost_backslash:
+    spool, converter = stage(lambda: _read_records(source, tx.scratch), source.fields, file)
+    if converter.lost_backslash:
         # Correcting a stored version would buy its responses again, and a catalog file is fixed.
-        is_known = rows(tx.db, "from loads where dataset_checksum = ? limit 1", [staged.checksum])
+        is_known = rows(tx.db, "from loads where dataset_checksum = ? limit 1", [spool.checksum])
         if not (is_known or is_published):
-            raise Unreadable(staged.lost_backslash)
-        tx.listener.notice(f'"{_name(source)}" is used as it is, but {staged.lost_backslash}')
-    if not _is_stored(tx, staged.checksum, staged.n_rows):
-        tx.append_batches("problems", staged.problems())
-    file.unlink()
+            raise Unreadable(converter.lost_backslash)
+        tx.listener.notice(f'"{_name(source)}" is used as it is, but {converter.lost_backslash}')
+    if not _is_stored(tx, spool.checksum, spool.n_rows):
+        tx.append_batches("problems", spool.problems())
+    spool.file.unlink()
     return {
-        "dataset_checksum": staged.checksum,
-        "n_rows": staged.n_rows,
-        "n_with_insight": staged.n_with_insight,
-        "n_dropped": staged.dropped.total(),
-        "dropped": json.dumps(staged.dropped),
-        "fields": json.dumps({name: str(column) for name, column in staged.chosen.items()}),
+        "dataset_checksum": spool.checksum,
+        "n_rows": spool.n_rows,
+        "n_with_insight": spool.n_with_insight,
+        "n_dropped": converter.dropped.total(),
+        "dropped": json.dumps(converter.dropped),
+        "fields": json.dumps({name: str(column) for name, column in converter.chosen.items()}),
     }
 
 

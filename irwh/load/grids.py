@@ -37,7 +37,7 @@ def grid_records(rows: Iterable[GridRow], known: Collection[str]) -> Records:
     names = [cell.strip() or f"column_{number}" for number, cell in enumerate(header, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise Unreadable(f'{place} has two columns named "{repeated[0]}". Rename or remove one.')
-    width = len(names)
+    width, header_size = len(names), sum(map(len, names))
     for place, cells, size in chain(head[start + 1 :], filled):
         if cells == header:
             continue
@@ -48,7 +48,7 @@ def grid_records(rows: Iterable[GridRow], known: Collection[str]) -> Records:
                 f"{place} has {len(cells)} cells, and the header has {width}. "
                 "Put a value that holds the separator in double quotes, or name every column."
             )
-        yield place, dict(zip(names, cells, strict=False)), size + width
+        yield place, dict(zip(names, cells, strict=False)), size + header_size
 
 
 def _filled(rows: Iterable[GridRow]) -> Iterator[tuple[str, list[str], int]]:

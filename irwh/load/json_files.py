@@ -19,9 +19,7 @@ def json_records(path: Path, known: Collection[str], unwrap: bool) -> Records:
     values = json_values(path)
     head = list(islice(values, 2))
     if unwrap and len(head) == 1 and first_text(path).startswith("{"):
-        [(document, size)] = head
-        members = _unwrapped(document, known)
-        return _numbered((member, size // len(members)) for member in members)
+        return _numbered((row, len(repr(row))) for row in _unwrapped(head[0][0], known))
     return _numbered(chain(head, values))
 
 
@@ -58,14 +56,14 @@ def _numbered(values: Iterable[tuple[Any, int]]) -> Records:
         yield f"record {number}", record, size
 
 
-def _unwrapped(document: Record, known: Collection[str]) -> list[Any]:
+def _unwrapped(document: Record, known: Collection[str]) -> Iterable[Any]:
     """The rows of an object that holds the columns, rows keyed by id, or the list of rows."""
     if sum(folded(key) in known for key in document) >= min(2, len(known)):
-        return list(_rows_of_columns(document))
+        return _rows_of_columns(document)
     values = list(document.values())
     is_keyed = bool(values) and all(isinstance(value, dict) for value in values)
     if is_keyed and any(folded(key) in known for key in values[0]):
-        return [_with_id(key, record) for key, record in document.items()]
+        return map(_with_id, document, values)
     lists = {
         key: value
         for key, value in document.items()

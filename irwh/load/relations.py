@@ -147,7 +147,7 @@ def _fetched(db: Connection, names: list[str], kinds: list[Any]) -> Records:
     )
     encoded = [name for name, kind in zip(names, kinds, strict=True) if _needs_json(kind)]
     result = db.execute(query)
-    number = 0
+    number, names_size = 0, sum(map(len, names))
     while rows := result.fetchmany(_FETCH_ROWS):
         for row in rows:
             number += 1
@@ -156,7 +156,7 @@ def _fetched(db: Connection, names: list[str], kinds: list[Any]) -> Records:
                 raise row_too_large(f"row {number}")
             for name in encoded:
                 record[name] = JSON.decode(record[name] or "null")
-            yield f"row {number}", record, size
+            yield f"row {number}", record, size + names_size
 
 
 def _cell(column: str, kind: Any) -> str:

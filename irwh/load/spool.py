@@ -1,71 +1,116 @@
 """Problems on disk as Arrow batches, where they wait until their checksum is known."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import pyarrow as pa
 
-from irwh.load.checksum import COLUMNS
-
-# The values of `COLUMNS`, and then the row's place for messages.
-SpooledRow = tuple[Any, ...]
+from irwh.load.checksum import COLUMNS, encoded, row_hash
+from irwh.load.limits import MAX_ROW_BYTES, row_too_large
+from irwh.load.problems import Batch
+from irwh.load.records import unstorable
 
 BATCH_BYTES = 4_000_000
-_TEXT_FIELDS = [(name, pa.string()) for name in COLUMNS[1:]]
-_SPOOLED = pa.schema([("row_index", pa.int64()), *_TEXT_FIELDS, ("place", pa.string())])
-_PROBLEMS = pa.schema([("dataset_checksum", pa.string()), ("row_index", pa.int64()), *_TEXT_FIELDS])
+_HASHED = [("row_index", pa.int64()), *((name, pa.string()) for name in COLUMNS[1:])]
+_SPOOLED = pa.schema([*_HASHED, ("place", pa.string())])
+_PROBLEMS = pa.schema([("dataset_checksum", pa.string()), *_HASHED])
 
 
-def write_spool(batches: Iterable[Sequence[SpooledRow]], file: Path) -> None:
-    """A second thread writes each batch while the next is made."""
+class Spool:
+    """Writes the batches to the file as it is made, hashing and counting them."""
+
+    def __init__(self, batches: Iterable[Batch], file: Path) -> None:
+        self.file = file
+        self.n_rows = self.n_with_insight = 0
+        # Python's hash of each row's id, which takes far less memory than the id.
+        self.id_hashes = array("q")
+        self._digest = sha256()
+        _write(map(self._added, (batch for batch in batches if batch["row_index"])), file)
+        self.checksum = self._digest.hexdigest()
+
+    def batches(self) -> Iterator[Batch]:
+        return (batch.to_pydict() for batch in self._read())
+
+    def problems(self) -> pa.RecordBatchReader:
+        """The rows with the columns of `problems`."""
+        batches = (
+            pa.record_batch(
+                [_texts([self.checksum] * len(each)), *each.columns[:-1]], schema=_PROBLEMS
+            )
+            for each in self._read()
+        )
+        return pa.RecordBatchReader.from_batches(_PROBLEMS, batches)
+
+    def _added(self, batch: Batch) -> pa.RecordBatch:
+        rows = zip(*(batch[name] for name in COLUMNS), strict=True)
+        self._digest.update(b"".join(map(_checked_hash, rows, batch["place"])))
+        self.n_rows += len(batch["row_index"])
+        self.n_with_insight += sum(map(bool, batch["skill_text"]))
+        self.id_hashes.extend(map(hash, batch["question_id"]))
+        texts = (_texts(batch[name]) for name in _SPOOLED.names[1:])
+        return pa.record_batch([_integers(batch["row_index"]), *texts], schema=_SPOOLED)
+
+    def _read(self) -> Iterator[pa.RecordBatch]:
+        with pa.OSFile(bytes(self.file)) as source:
+            yield from pa.ipc.open_stream(source)
+
+
+def _checked_hash(row: Sequence[Any], place: str) -> bytes:
+    try:
+        line = encoded(row)
+    except orjson.JSONEncodeError as error:
+        raise unstorable(place, error) from None
+    if len(line) > MAX_ROW_BYTES:
+        raise row_too_large(place)
+    return row_hash(line)
+
+
+def _write(batches: Iterable[pa.RecordBatch], file: Path) -> None:
+    """A second thread joins and writes each `BATCH_BYTES` of batches while the next are made."""
     with (
-        file.open("wb") as out,
+        pa.OSFile(bytes(file), "wb") as out,
         pa.ipc.new_stream(out, _SPOOLED) as writer,
         ThreadPoolExecutor(1) as thread,
     ):
         writing = None
-        for rows in batches:
-            indexes, *texts = zip(*rows, strict=True)
-            batch = pa.record_batch([_integers(indexes), *map(_texts, texts)], schema=_SPOOLED)
+        for table in _tables(batches):
             if writing:
                 writing.result()
-            writing = thread.submit(writer.write_batch, batch)
+            writing = thread.submit(lambda rows: writer.write_table(rows.combine_chunks()), table)
         if writing:
             writing.result()
 
 
-def spooled_rows(file: Path) -> Iterator[SpooledRow]:
-    for batch in _batches(file):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
-
-
-def problem_batches(file: Path, checksum: str) -> pa.RecordBatchReader:
-    """The spooled rows with the columns of `problems`."""
-    batches = (
-        pa.record_batch([_texts([checksum] * len(batch)), *batch.columns[:-1]], schema=_PROBLEMS)
-        for batch in _batches(file)
-    )
-    return pa.RecordBatchReader.from_batches(_PROBLEMS, batches)
-
-
-def _batches(file: Path) -> Iterator[pa.RecordBatch]:
-    with pa.OSFile(str(file)) as source:
-        yield from pa.ipc.open_stream(source)
+def _tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    held, n_bytes = [], 0
+    for batch in batches:
+        held.append(batch)
+        n_bytes += batch.get_total_buffer_size()
+        if n_bytes >= BATCH_BYTES:
+            yield pa.Table.from_batches(held)
+            held, n_bytes = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
 
 
 # Arrays are built from buffers because `pa.array` imports pandas, wherever that is installed.
 def _integers(numbers: Sequence[int]) -> pa.Array:
-    data = pa.py_buffer(np.array(numbers, np.int64))
+    data = pa.py_buffer(array("q", numbers))
     return pa.Array.from_buffers(pa.int64(), len(numbers), [None, data])
 
 
 def _texts(texts: Sequence[str | None]) -> pa.Array:
     """No text is empty, so a length of 0 marks a null."""
-    encoded = [text.encode() if text else b"" for text in texts]
-    lengths = np.array([0, *map(len, encoded)], np.int32)
+    if not any(texts):
+        return pa.nulls(len(texts), pa.string())
+    pieces = [text.encode() if text else b"" for text in texts]
+    lengths = np.array([0, *map(len, pieces)], np.int32)
     is_valid = np.packbits(lengths[1:] > 0, bitorder="little")
-    buffers = is_valid, lengths.cumsum(dtype=np.int32), b"".join(encoded)
+    buffers = is_valid, lengths.cumsum(dtype=np.int32), b"".join(pieces)
     return pa.Array.from_buffers(pa.string(), len(texts), list(map(pa.py_buffer, buffers)))

@@ -10,7 +10,8 @@ from typing import TextIO
 from irwh.load.limits import MAX_ROW_BYTES, check_unpacked_size, row_too_large
 from irwh.load.records import Unreadable
 
-BLOCK_CHARS = 1 << 20
+# Less than `MAX_ROW_BYTES`, so only a line that spans blocks can be too long.
+_BLOCK_CHARS = 4_000_000
 _GZIP_SIGNATURE = b"\x1f\x8b"
 
 
@@ -59,12 +60,12 @@ def _open_text(path: Path) -> TextIO:
     import pyarrow as pa
 
     # Unlike the gzip module, Arrow unpacks a whole block without holding the interpreter's lock.
-    return io.TextIOWrapper(pa.CompressedInputStream(path.open("rb"), "gzip"), "utf-8-sig")
+    return io.TextIOWrapper(pa.CompressedInputStream(pa.OSFile(bytes(path)), "gzip"), "utf-8-sig")
 
 
 def _read_block(file: TextIO) -> str:
     try:
-        return file.read(BLOCK_CHARS)
+        return file.read(_BLOCK_CHARS)
     except UnicodeDecodeError:
         raise Unreadable('not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").') from None
     except OSError as error:
