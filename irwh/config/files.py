@@ -125,7 +125,7 @@ def _parse_yaml(text: str) -> Any:
         def construct_document(self, node: yaml.Node) -> Any:
             # Merge keys copy what they name, so the limits are checked before anything is built.
             _texts_within_limits(node, child_nodes)
-            return super().construct_document(node)  # type: ignore[no-untyped-call]
+            return super().construct_document(node)
 
     def child_nodes(node: yaml.Node | str) -> list[Any]:
         """A scalar is given as its text."""

@@ -31,6 +31,8 @@ _BODIES = {
     "sequence_template": "{parts}",
     "full_block_template": "{blocks}",
 }
+# How much of a wrong value a message quotes.
+_SHOWN_CHARS = 80
 _LABELS = re.compile(r"\[/?Solving Hints\]|Problem:")
 
 
@@ -40,7 +42,7 @@ class Condition:
     parts: tuple[str, ...]
     template: str
     layout: str
-    # The wording around the recipe. Conditions that differ here differ in more than the recipe.
+    # The prompt's wording apart from its parts. A difference here confounds a contrast.
     instruction: str
 
     @property
@@ -56,21 +58,22 @@ def parse_recipe(recipe: Recipe) -> tuple[str, ...]:
     words = re.findall(r"[^\s,;+{}\[\]]+", recipe) if isinstance(recipe, str) else recipe
     if len(words) > MAX_COPIES:
         raise ValueError(f"a recipe may have {MAX_COPIES:,} parts, and this has {len(words):,}.")
+    shown = json.dumps(recipe)[:_SHOWN_CHARS]
     for word in words:
         if word.strip().lower() not in _PARTS:
             raise ValueError(
-                f'{json.dumps(recipe)[:200]} has the unknown part "{word[:50]}". '
+                f'{shown} has the unknown part "{word[:_SHOWN_CHARS]}". '
                 "The parts are q, i, sep, pad and other."
             )
     parts = tuple(_PARTS[word.strip().lower()] for word in words)
     if "q" not in parts:
-        raise ValueError(f"{json.dumps(recipe)[:200]} never shows the question. Add q.")
+        raise ValueError(f"{shown} never shows the question. Add q.")
     return parts
 
 
 def compile_conditions(config: RunConfig) -> list[Condition]:
     prompt = config.prompt_config
-    # A config is checked whole: also the templates and recipes that this run does not use.
+    # Validate every template and recipe, including those that this run does not use.
     for name in _BODIES:
         _template(prompt, name)
     for k in (*(prompt.sequence_by_k or ()), *(prompt.conditions or ())):
@@ -93,7 +96,7 @@ def _recipe_parts(prompt: PromptConfig, k: int) -> tuple[str, ...]:
     n_insights, n_questions = _counts(prompt, k)
     if prompt.mode == "separate":
         return ("i",) * n_insights + ("q",) * n_questions
-    # Insight copies are dealt to the blocks in turn, so that none is dropped.
+    # Insight copies go to the blocks round-robin, so that none is dropped.
     blocks = [
         ("i",) * len(range(n, n_insights, n_questions)) + ("q", "sep") for n in range(n_questions)
     ]
@@ -119,7 +122,7 @@ def _counts(prompt: PromptConfig, k: int) -> tuple[int, int]:
 
 
 def _copies(key: str, given: Any, k: int, least: int) -> int:
-    where = f"prompt_config.{key}: {json.dumps(given)[:80]}"
+    where = f"prompt_config.{key}: {json.dumps(given)[:_SHOWN_CHARS]}"
     if isinstance(given, list | dict):
         pairs = enumerate(given) if isinstance(given, list) else given.items()
         by_k = {str(n): count for n, count in pairs}
@@ -129,7 +132,7 @@ def _copies(key: str, given: Any, k: int, least: int) -> int:
     count = str(k if given == "k" else given).removesuffix(".0")
     if not (re.fullmatch(r"[0-9]{1,9}", count) and least <= int(count) <= MAX_COPIES):
         raise ValueError(
-            f"{where} gives {count[:20]} copies for k={k}. "
+            f"{where} gives {count[:_SHOWN_CHARS]} copies for k={k}. "
             f'It should be "k" or a whole number, from {least} to {MAX_COPIES:,}.'
         )
     return int(count)
@@ -161,7 +164,8 @@ def _template(prompt: PromptConfig, name: str) -> list[tuple[str, str | None]]:
     for placeholder in (*found, *needed):
         if (placeholder in found) != (placeholder in needed):
             fault = "no" if placeholder in needed else "the unknown placeholder"
-            raise ValueError(f"prompt_config.{name} has {fault} {placeholder[:50]}. {advice}")
+            shown = placeholder[:_SHOWN_CHARS]
+            raise ValueError(f"prompt_config.{name} has {fault} {shown}. {advice}")
     return [(text, field) for text, field, _, _ in pieces]
 
 
@@ -188,10 +192,13 @@ def _body(prompt: PromptConfig, parts: tuple[str, ...]) -> tuple[str, dict[str, 
     problem = _PROBLEM.format(SLOTS["q"])
     if prompt.mode == "full_block":
         blocks = [tuple(block.split()) for block in " ".join(parts).split("sep")]
-        laid = [f"{_HINTS.format(hints(b))}\n\n{problem}" if "i" in b else problem for b in blocks]
-        return "full_block_template", {"blocks": joined(laid, prompt.block_delimiter)}
-    is_canonical = parts.index("q") == len(parts) - 1 and "sep" not in parts
-    if prompt.mode == "separate" or is_canonical:
+        layouts = [
+            f"{_HINTS.format(hints(block))}\n\n{problem}" if "i" in block else problem
+            for block in blocks
+        ]
+        return "full_block_template", {"blocks": joined(layouts, prompt.block_delimiter)}
+    is_insights_then_question = parts.index("q") == len(parts) - 1 and "sep" not in parts
+    if prompt.mode == "separate" or is_insights_then_question:
         question = joined([SLOTS["q"]] * parts.count("q"), prompt.problem_delimiter)
         name = "hinted_template" if hints(parts) else "direct_template"
         return name, {"hints": hints(parts), "question": question}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ Settings = dict[str, Any]
 ConfigSource = str | Path | Mapping[str, Any] | None
 
 MAX_RUNS = 500
+# The file system raises an error for a longer name.
+_MAX_PATH_CHARS = 250
+_SHOWN_CHARS = 80
 # Keys that shape the list of runs or belong to prompt_config; no RunConfig has them.
 OUTER_KEYS = {
     "experiments": "Recipes by condition id, or a list of runs",
@@ -27,7 +31,7 @@ OUTER_KEYS = {
 }
 _RECIPE_KEYS = ("sequence_by_k", "sequence", "conditions", "repeat_insight", "repeat_question")
 _PATH_KEYS = ("data_path", "evaluator", "items_from", "exclude_items_from")
-# The models of one config answer the same items.
+# These keys choose the items. They cannot differ between the models of a config.
 _ITEM_KEYS = (
     *("dataset", "data_path", "data_sql", "mode", "library_size", "sample_size", "eval_offset"),
     *("shuffle_records", "seed", "answer_leakage", "items_from", "exclude_items_from"),
@@ -35,15 +39,15 @@ _ITEM_KEYS = (
 
 
 def resolve(source: ConfigSource, flags: Mapping[str, Any] | None = None) -> list[RunConfig]:
-    """Check a config whole, and give the settings of each of its runs. Flags override it."""
+    """Validate all of a config, and give the settings of each of its runs. Flags override it."""
     path = find_config(str(source)) if isinstance(source, str | Path) else None
     given = read_config(path) if path else source if isinstance(source, Mapping) else {}
     try:
         top, overrides = _checked(given), _checked(flags or {})
-        runs = [_with_paths(settings, path) for settings in _runs(top, overrides)]
+        runs = list(islice(_runs(top, overrides), MAX_RUNS + 1))
         if len(runs) > MAX_RUNS:
-            raise ValueError(f"{len(runs):,} runs are more than the limit of {MAX_RUNS}.")
-        return [_validated(settings, is_one=len(runs) == 1) for settings in runs]
+            raise ValueError(f"more runs than the limit of {MAX_RUNS}. Split the config.")
+        return [_validated(_with_paths(run, path), is_only_run=len(runs) == 1) for run in runs]
     except ValueError as error:
         where = f"{path}{' with the flags' if flags else ''}: " if path else ""
         raise InputError(f"{where}{error}") from None
@@ -58,7 +62,7 @@ def _checked(given: Mapping[str, Any]) -> Settings:
 
 def _merged(base: Settings, over: Settings) -> Settings:
     if "provider" in over and base.get("provider", over["provider"]) != over["provider"]:
-        # One provider's key must not go to another's address.
+        # A new provider inherits neither address nor key, so no key goes to the wrong service.
         base = {key: v for key, v in base.items() if key not in ("api_base_url", "api_key_env")}
     prompt = over.get("prompt_config")
     if isinstance(prompt, dict) and any(key in prompt for key in _RECIPE_KEYS):
@@ -83,21 +87,24 @@ def _runs(top: Settings, flags: Settings) -> Iterator[Settings]:
         experiment = _merged(top, unnamed | modernised(entry))
         listed = experiment.pop("models", None)
         for model in _models(flags.get("models", listed), flags.get("model")):
-            settings = _merged(_merged(experiment, model), flags | _own_name(model))
+            settings = _merged(_merged(experiment, model), flags | _model_name(model))
             settings.pop("models", None)
             yield with_recipes(settings)
 
 
-def _own_name(model: Settings) -> Settings:
+def _model_name(model: Settings) -> Settings:
+    """An entry's own model outranks the flag --model, which may have picked it by its label."""
     return {"model": model["model"]} if "model" in model else {}
 
 
 def _models(listed: Any, chosen: str | None) -> list[Settings]:
-    """The entries of `models`. The flag --model picks one of them, or stands in for them all."""
+    """The entries of `models`. The flag --model picks one, or replaces them if it names none."""
     if listed is None:
         return [{}]
     if not isinstance(listed, list) or not listed:
         raise ValueError(f"models: {_shown(listed)} should be a list of names or objects.")
+    if len(listed) > MAX_RUNS:
+        raise ValueError(f"models: more than the limit of {MAX_RUNS} runs. Split the config.")
     models = [
         modernised(entry) if isinstance(entry, dict) else {"model": entry} for entry in listed
     ]
@@ -141,18 +148,24 @@ def with_recipes(settings: Settings) -> Settings:
 
 
 def _with_paths(settings: Settings, config: Path | None) -> Settings:
-    """A relative path is from the working folder, or else from the config's own."""
+    """A relative path starts from the working folder, or else from the config's folder."""
     for key in _PATH_KEYS:
         given = settings.get(key)
-        if config and isinstance(given, str) and len(given) < 250 and not Path(given).is_file():
+        if (
+            config
+            and isinstance(given, str)
+            and len(given) < _MAX_PATH_CHARS
+            and not Path(given).is_file()
+        ):
             beside = config.parent / given
             settings[key] = str(beside) if beside.is_file() else given
     return settings
 
 
-def _validated(settings: Settings, is_one: bool) -> RunConfig:
+def _validated(settings: Settings, is_only_run: bool) -> RunConfig:
     fields = RunConfig.model_fields
-    # Saved configs of the original hold null for "the default". Only two keys mean more by it.
+    # Null means the default, as in configs saved by the original tool. For temperature and
+    # output_root it means none.
     settings = {
         key: value
         for key, value in settings.items()
@@ -162,12 +175,12 @@ def _validated(settings: Settings, is_one: bool) -> RunConfig:
         settings.setdefault("dataset", "generic-jsonl")
     if settings.get("provider") == "mock":
         settings.setdefault("model", "mock")
-    run = "" if is_one else f"in {settings.get('experiment_name') or settings.get('model')}, "
+    run = "" if is_only_run else f"in {settings.get('experiment_name') or settings.get('model')}, "
     try:
         config = RunConfig.model_validate(settings)
         compile_conditions(config)
     except ValidationError as error:
-        # A misspelt key also leaves a required one missing; the misspelling is the news.
+        # A misspelt key can also leave a required one missing, so report unknown keys first.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         raise ValueError(run + _explained(first)) from None
     except ValueError as error:
@@ -203,4 +216,4 @@ def _nearest_key(place: list[str]) -> str:
 
 def _shown(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str)
-    return text if len(text) <= 80 else f"{text[:77]}..."
+    return text if len(text) <= _SHOWN_CHARS else f"{text[: _SHOWN_CHARS - 3]}..."
