@@ -24,14 +24,18 @@ def json_records(path: Path, known: Collection[str], unwrap: bool) -> Records:
 
 
 def _has_an_object_a_line(path: Path) -> bool:
-    """Whether the first line is in braces, and more follows."""
-    text = ""
+    """Either suffix may hold either layout, so the first two lines tell."""
+    text = first = rest = ""
     for block in text_blocks(path):
         text = (text + block).lstrip()
-        first, _, rest = text.partition("\n")
-        if rest.strip() or len(text) > MAX_ROW_BYTES:
-            return first.startswith("{") and first.rstrip().endswith("}") and bool(rest.strip())
-    return False
+        first, _, rest = (part.strip() for part in text.partition("\n"))
+        if rest or len(text) > MAX_ROW_BYTES:
+            break
+    if not (first.startswith("{") and rest.startswith(("{", "\ufeff"))):
+        return False
+    # In a JSONL file, a broken first line is reported as that line.
+    is_named_lines = path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+    return first.endswith("}") or is_named_lines
 
 
 def _line_records(path: Path) -> Records:

@@ -14,6 +14,8 @@ MAX_ROW_BYTES = 10_000_000
 # For what must be held whole: a JSON object that wraps a table, or a list of ids.
 MAX_DOCUMENT_BYTES = 100_000_000
 MAX_DOCUMENT_VALUES = 10_000_000
+# For the rows that DuckDB handles at once, from Parquet, a frame or a select.
+MAX_VECTOR_BYTES = 400_000_000
 # A compressed file may unpack to the larger of these.
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_UNPACKED_RATIO = 200

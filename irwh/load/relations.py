@@ -6,10 +6,12 @@ from typing import Any
 import duckdb
 import orjson
 
+from irwh.load.column_types import needs_json, row_size, spelled
 from irwh.load.limits import (
     MAX_COLUMNS,
     MAX_ROW_BYTES,
     MAX_ROWS,
+    MAX_VECTOR_BYTES,
     row_too_large,
     too_many_columns,
     too_many_rows,
@@ -26,13 +28,11 @@ from irwh.store.db import (
     value,
 )
 
-_NESTED = {"list", "array", "struct", "map"}
-# Inside a list or struct, values of these types reach Python just as they would through JSON.
-_EXACT_TYPES = {"VARCHAR", "BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT"}
 # Few enough to fit in memory when each is as large as a row may be.
 _FETCH_ROWS = 32
-# Each thread holds 2,048 rows at a time, however long they are.
-_SCAN_SETTINGS = "set threads = 2; set memory_limit = '1GB'"
+# Each of DuckDB's threads holds this many rows at a time, however long they are.
+_VECTOR_ROWS = 2048
+_SCAN_SETTINGS = "set threads = 2; set memory_limit = '1GB'; set disable_parquet_prefetching = true"
 
 
 def relation_records(data: Path | object | None, sql: str | None = None) -> Records:
@@ -124,9 +124,9 @@ def _selected(db: Connection, sql: str) -> Records:
         if len(set(names)) < len(names):
             raise Unreadable(f"the select repeats a name among {', '.join(names)}. Rename one.")
         relation.create_view("irwh_selected")
-        if value(db, f"select count(*) from (from irwh_selected limit {MAX_ROWS + 1})") > MAX_ROWS:
-            raise too_many_rows()
-        yield from _fetched(db, names, relation.types)
+        size = row_size(relation.types)
+        _check_limits(db, size)
+        yield from _fetched(db, names, relation.types, size)
     except duckdb.OutOfMemoryException:
         raise Unreadable(
             f"out of memory while reading it. A row may be over the limit of {MAX_ROW_BYTES:,} "
@@ -136,47 +136,33 @@ def _selected(db: Connection, sql: str) -> Records:
         raise Unreadable(str(error)) from None
 
 
-def _fetched(db: Connection, names: list[str], kinds: list[Any]) -> Records:
-    aliases = [f"c{number}" for number in range(len(names))]
-    cells = ", ".join(f"{_cell(c, kind)} as {c}" for c, kind in zip(aliases, kinds, strict=True))
-    sizes = ", ".join(f"strlen({alias}::varchar)" for alias in aliases)
-    # A row over the limit stays in DuckDB: only its size is fetched.
-    kept = ", ".join(f"if(size <= {MAX_ROW_BYTES}, {alias}, null)" for alias in aliases)
-    query = sql_file("load/sized_rows").format(
-        aliases=", ".join(aliases), cells=cells, sizes=sizes, kept=kept
-    )
-    encoded = [name for name, kind in zip(names, kinds, strict=True) if _needs_json(kind)]
-    result = db.execute(query)
+def _check_limits(db: Connection, size: str) -> None:
+    """Measure before fetching: DuckDB copies results past its memory limit, a vector at a time."""
+    query = sql_file("load/measure_rows").format(size=size)
+    limits = {"n_largest": _VECTOR_ROWS, "most_rows": MAX_ROWS + 1}
+    [(n_rows, largest)] = db.execute(query, limits).fetchall()
+    if n_rows > MAX_ROWS:
+        raise too_many_rows()
+    if largest and largest[0] > MAX_ROW_BYTES:
+        numbered = f"select row_number() over () as number, {size} as size from irwh_selected"
+        number = value(db, f"select min(number) from ({numbered}) where size > {MAX_ROW_BYTES}")
+        raise row_too_large(f"row {number}")
+    if sum(largest) > MAX_VECTOR_BYTES:
+        raise Unreadable(
+            f"its {_VECTOR_ROWS:,} largest rows are together over the limit of "
+            f"{MAX_VECTOR_BYTES:,} bytes. Save the rows as JSONL, and load that with no select."
+        )
+
+
+def _fetched(db: Connection, names: list[str], kinds: list[Any], size: str) -> Records:
+    cells = ", ".join(spelled(f"#{number}", kind) for number, kind in enumerate(kinds, 1))
+    result = db.execute(f"select {cells}, {size} from irwh_selected")
+    encoded = [name for name, kind in zip(names, kinds, strict=True) if needs_json(kind)]
     number, names_size = 0, sum(map(len, names))
     while rows := result.fetchmany(_FETCH_ROWS):
         for row in rows:
             number += 1
-            record, size = dict(zip(names, row, strict=False)), row[-1]
-            if size > MAX_ROW_BYTES:
-                raise row_too_large(f"row {number}")
+            record = dict(zip(names, row, strict=False))
             for name in encoded:
                 record[name] = JSON.decode(record[name] or "null")
-            yield f"row {number}", record, size + names_size
-
-
-def _cell(column: str, kind: Any) -> str:
-    """SQL for a column's values, spelled as the checksum has them."""
-    if _needs_json(kind):
-        return f"to_json({column})::varchar"
-    if kind.id in _NESTED:
-        return column
-    if kind.id in ("float", "double"):
-        # A data frame holds whole numbers as floats once one of them is missing.
-        return rf"nullif(regexp_replace({column}::varchar, '\.0$', ''), 'nan')"
-    return f"{column}::varchar"
-
-
-def _needs_json(kind: Any) -> bool:
-    """Nested floats, dates and the like enter the checksum in DuckDB's JSON spelling."""
-    return str(kind) == "JSON" or (kind.id in _NESTED and not _is_exact(kind))
-
-
-def _is_exact(kind: Any) -> bool:
-    if kind.id in ("list", "struct"):
-        return all(name and _is_exact(member) for name, member in kind.children)
-    return str(kind) in _EXACT_TYPES
+            yield f"row {number}", record, row[-1] + names_size
