@@ -97,8 +97,16 @@ def test_a_mistake_names_its_key_and_value(settings, words):
             + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)),
             "values",
         ),
+        ("a.yaml", f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 20_000}]", "10,000,000 characters"),
+        (
+            "a.yaml",
+            "a0: &a0 {x: 1}\n"
+            + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 30}]}}\n" for n in range(8)),
+            "values",
+        ),
+        ("a.json", json.dumps({"experiments": [{}] * 9000, "models": [*"abcdef"]}), "limit of 500"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_broken_file_is_refused_with_its_cause(name, text, words):
     Path(name).write_text(text)
@@ -113,6 +121,9 @@ def test_a_broken_file_is_refused_with_its_cause(name, text, words):
         {"api_key_env": KEY},
         {"api_key_env": "hunter2hunter2"},
         {"model": KEY},
+        {"model": "sk-proj-aB3_dE6-gH9jK_2mN5-pQ8sT_1vW4"},
+        {"preamble": "Bearer eyJhbGciOiJub25lIn0.e30."},
+        {"data_path": "hf_" + "abcdeFGHIJ" * 3 + "klmn"},
         {KEY: 1},
         {"extra_body": {"headers": {"Authorization": "hunter2hunter2"}}},
         {"api_base_url": "https://example.com/v1?key=hunter2hunter2"},
@@ -124,6 +135,28 @@ def test_a_key_is_refused_and_never_echoed(settings):
     assert "API key" in message
     assert KEY not in message
     assert "hunter2" not in message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sk-learn-questions.jsonl",
+        "data/sk-SK-Maturita-2024-v2.csv",
+        "sk-telecom/model-70b-instruct",
+        "hf_OpenMathInstructSubset.parquet",
+        "Bearer certificates pay 5%",
+    ],
+)
+def test_words_that_begin_like_a_key_are_accepted(text, monkeypatch):
+    assert one(data_path=text, preamble=text).data_path == text
+    monkeypatch.setenv("SOME_API_KEY", text)
+    assert "API key" in refusal(BASE | {"data_path": text})
+
+
+def test_the_name_of_an_existing_file_is_not_a_key():
+    file = Path("sk-learn-9894088f48c60b3a.jsonl")
+    file.touch()
+    assert one(data_path=file).data_path == str(file)
 
 
 def test_a_yaml_error_does_not_quote_a_line_that_may_hold_a_key():

@@ -3,10 +3,11 @@ import gzip
 import hashlib
 import json
 import threading
+import warnings
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +15,7 @@ import pytest
 import xlsxwriter
 
 from irwh.errors import InputError
-from irwh.load import catalog
+from irwh.load import catalog, problems
 from irwh.load.dataset import Source, load_dataset
 from irwh.load.ids import read_ids
 
@@ -129,6 +130,11 @@ FAULTS = [
     ("d.csv", "question,answer\né,1".encode("cp1252"), "UTF-8"),
     ("d.xlsx", b"PK\x03\x04", "workbook"),
     ("d.parquet", b"PAR1", "table"),
+    ("d.jsonl", '{"question": "q",\n' + LINE, "line 1 is not valid JSON"),
+    ("d.jsonl", LINE + '{"question": "\\ud800", "answer": 1}', "line 2 cannot be stored"),
+    ("d.json", f"[{LINE},\n{LINE}{LINE}]", "line 4 is not valid JSON: Expecting a comma"),
+    ("d.json", f'{{"train": [{LINE}], "test": [{LINE}]}}', '"train" and "test" each hold'),
+    ("d.json", "question,answer\nq,1", "not valid JSON"),
 ]
 
 
@@ -170,6 +176,126 @@ def test_an_answer_keeps_latex_that_json_reads_as_an_escape(tx):
     typed = [r"\frac{1}{2}", r"2\times\binom{4}{2}", r"\text{yes}"]
     lines = "\n".join(f'{{"question": "q", "answer": "{answer}"}}' for answer in typed)
     assert column(tx, "answer", saved("d.jsonl", lines)) == typed
+
+
+@pytest.mark.parametrize("field", ["question", "hint"])
+@pytest.mark.parametrize("command", [r"\frac", r"\boxed", r"\times", r"\text", r"\theta"])
+def test_a_prompt_text_with_a_lost_backslash_is_refused(tx, field, command):
+    line = json.dumps({"question": "q", "answer": 1, field: command + "{1}"})
+    assert load_dataset(tx, Source(None, saved("d.jsonl", LINE + line))).n_rows == 2
+    with pytest.raises(InputError, match="of line 2") as caught:
+        load_dataset(tx, Source(None, saved("d.jsonl", LINE + line.replace("\\\\", "\\"))))
+    assert f"twice: \\{command}." in str(caught.value)
+
+
+def test_real_tabs_and_page_breaks_are_kept(tx):
+    texts = ["a\tan apple", "cost\textra", "name\text\tsize", "end of\fthe page", "a\vline"]
+    assert column(tx, "question", pl.DataFrame({"question": texts, "answer": "1"})) == texts
+
+
+def test_a_version_stored_with_a_lost_backslash_stays_usable(tx, monkeypatch):
+    file = saved("d.jsonl", r'{"question": "Halve \frac{1}{2}", "answer": 1}')
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(problems, "lost_command_in", lambda _: None)
+        stored = load_dataset(tx, Source(None, file))
+    notices = []
+    monkeypatch.setattr(tx.listener, "notice", notices.append)
+    assert load_dataset(tx, Source(None, file)) == stored
+    assert load_dataset(tx, Source(None, file, sql="from source")) == stored
+    assert len(notices) == 1
+    assert "question of row 1" in notices[0]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        [{"question_id": "a", "question": "q", "answer": 1}],
+        {"about": "x", "rows": [{"question_id": "a", "question": "q", "answer": 1}]},
+        {"question_id": ["a"], "question": ["q"], "answer": [1]},
+        {"question_id": {"0": "a"}, "question": {"0": "q"}, "answer": {"0": 1}},
+        {"a": {"question": "q", "answer": 1}},
+        {"question_id": "a", "question": "q", "answer": 1},
+    ],
+)
+@pytest.mark.parametrize("name", ["d.json", "d.jsonl"])
+def test_every_documented_json_shape_loads(tx, document, name):
+    for indent in (None, 2):
+        assert column(tx, "question_id", saved(name, json.dumps(document, indent=indent))) == ["a"]
+
+
+def test_a_json_list_longer_than_the_read_buffer_loads_whole(tx):
+    rows = [{"question": f"{n} " + "x" * 900_000, "answer": n} for n in range(40)]
+    answers = column(tx, "answer", saved("d.json", json.dumps(rows, indent=1)))
+    assert answers == [str(n) for n in range(40)]
+
+
+def test_the_suffix_decides_the_format(tx):
+    file = saved("d.csv", "{Pilot}\nquestion,answer\nq,1")
+    assert column(tx, "answer", file) == ["1"]
+    assert read_ids(saved("ids.csv", "[a]\n{b}")) == ["[a]", "{b}"]
+
+
+def test_a_repeated_row_is_dropped_however_far_from_the_first(tx):
+    rows = [{"question_id": n, "question": "x" * 300_000, "answer": 1} for n in (1, 2, 3, 1, 4)]
+    dataset = load_dataset(tx, Source(None, pl.DataFrame(rows)))
+    assert (dataset.n_rows, dataset.dropped) == (4, {"duplicate row": 1})
+    assert tx.db.sql("select list(row_index order by row_index) from problems").fetchall() == [
+        ([0, 1, 2, 4],)
+    ]
+
+
+def test_problems_that_were_lost_come_back_from_their_file(tx, monkeypatch):
+    file = saved("d.jsonl", LINE)
+    with monkeypatch.context() as lost:
+        lost.setattr(tx, "append_batches", lambda *_: 0)
+        load_dataset(tx, Source(None, file))
+    with pytest.raises(InputError, match=r"Load its file \(d.jsonl\) again"):
+        load_dataset(tx, Source("d"))
+    assert column(tx, "question", file) == ["q"]
+
+
+def test_loading_leaves_the_process_as_it_was(tx, capsys):
+    with xlsxwriter.Workbook("d.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["question", "answer"])
+        sheet.write_row(1, 0, ["q", "1"])
+    before = csv.field_size_limit(), list(warnings.filters)
+    for file in (Path("d.xlsx"), saved("d.csv", "question,answer\n" + "x" * 200_000 + ",1")):
+        assert load_dataset(tx, Source(None, file)).n_rows == 1
+    assert (csv.field_size_limit(), warnings.filters) == before
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_download_uses_the_proxy_of_dotenv_and_tells_the_listener(tx, monkeypatch, capsys):
+    entry = replace(catalog.entries()["trs-mixed"], file="served.jsonl")
+    entry = replace(entry, sha256=hashlib.sha256(LINE.encode()).hexdigest())
+    monkeypatch.setitem(catalog.entries(), entry.name, entry)
+    asked, notices = [], []
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + LINE.encode())
+
+    monkeypatch.setattr(tx.listener, "notice", notices.append)
+    monkeypatch.delenv("NO_PROXY")
+    monkeypatch.delenv("ALL_PROXY")
+    with HTTPServer(("127.0.0.1", 0), Proxy) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        saved(".env", f"HTTP_PROXY={address}\nHF_ENDPOINT={address}")
+        assert load_dataset(tx, Source(entry.name)).n_rows == 1
+        entry.path.unlink()
+        saved(".env", f"REQUESTS_CA_BUNDLE=gone.pem\nHF_ENDPOINT={address.replace(':', 's:', 1)}")
+        for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+            monkeypatch.delenv(name, raising=False)
+        with pytest.raises(InputError, match=r"gone\.pem"):
+            load_dataset(tx, Source(entry.name, sql="from source"))
+        server.shutdown()
+    # Only a proxy is sent the whole URL.
+    assert asked[0].startswith(f"{address}/datasets/")
+    assert notices[0].startswith("Downloading trs-mixed")
+    assert capsys.readouterr() == ("", "")
 
 
 def test_a_download_counts_only_when_its_checksum_matches(tx, monkeypatch):
