@@ -19,7 +19,7 @@ RESPONSES = """
     where row_index between $first and $first + 1999
 """
 
-with Store().transaction() as tx:
+with Store().open() as tx:
     for first in range(0, value(tx.db, "select max(row_index) + 1 from trials"), 2000):
         tx.append("responses", RESPONSES, {"first": first})
     tx.commit()

@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from irwh.score.evaluators import register_evaluator
-from irwh.score.judge import open_scored
+from irwh.score.grading import open_graded
 from irwh.store.db import now, rows
+from irwh.store.schema import tables
 from irwh.store.store import Store
 
 Case = dict[str, Any]
@@ -36,10 +37,11 @@ def store_cases(
         | {"answer": str(case["gold"]), "response_text": case.get("response")}
         for index, case in enumerate(cases)
     ]
-    with warehouse.transaction() as tx:
-        tx.append_rows("problems", records)
-        tx.append_rows("trials", records)
-        tx.append_rows("responses", [row for row in records if row["response_text"] is not None])
+    with warehouse.open() as tx:
+        answered = [row for row in records if row["response_text"] is not None]
+        for table, own in (("problems", records), ("trials", records), ("responses", answered)):
+            columns = tables()[table].columns
+            tx.append_rows(table, [{key: row[key] for key in columns if key in row} for row in own])
         plan = {"max_tokens": 100, "max_token_warning_ratio": 0.95, "planned_at": now()}
         tx.append_rows("plans", [keys | plan | {"evaluator": register_evaluator(tx, evaluator)}])
         tx.commit()
@@ -47,10 +49,11 @@ def store_cases(
 
 def with_irwh(cases: list[Case]) -> tuple[list[Case], float]:
     with tempfile.TemporaryDirectory() as folder:
-        store_cases(Store(folder), cases)
+        store_cases(Store(Path(folder)), cases)
         start = time.perf_counter()
-        with open_scored(Store(folder)) as db:
-            return rows(db, "from scores order by item_index"), time.perf_counter() - start
+        with open_graded(Store(Path(folder))) as session:
+            scores = rows(session.db, "from scores order by item_index")
+        return scores, time.perf_counter() - start
 
 
 def with_math_verify(cases: list[Case]) -> tuple[list[bool], float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class IrwhError(Exception):
@@ -14,6 +15,11 @@ class InputError(IrwhError):
     """A mistake in a config, file, name or query. Nothing was sent or changed."""
 
     exit_code = 2
+
+
+class NoRunsError(InputError):
+    def __init__(self, warehouse: Path) -> None:
+        super().__init__(f"No runs yet in {warehouse}. To try irwh: irwh --config mock_smoke")
 
 
 def suggest(word: str, choices: Iterable[str], most: int = 12) -> str:

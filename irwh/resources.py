@@ -11,5 +11,5 @@ DATA = BUNDLED / "data"
 
 
 def sql_file(name: str) -> str:
-    """The query in `sql/NAME.sql`, ready to nest in another."""
-    return (SQL / f"{name}.sql").read_text(encoding="utf-8").rstrip().removesuffix(";")
+    """The query in `sql/queries/NAME.sql`, ready to nest in another."""
+    return (SQL / "queries" / f"{name}.sql").read_text(encoding="utf-8").rstrip().removesuffix(";")

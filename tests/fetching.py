@@ -41,7 +41,7 @@ def planned(server, n, folder=Path(), **settings):
     """The warehouse and the run; or, with `models`, the list of runs."""
     warehouse = Store(folder / "warehouse", StderrListener())
     configs = resolve(settings_for(server, n, folder, **settings))
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         runs = plan_runs(tx, configs, ["exact"] * len(configs))
         tx.commit()
     return warehouse, runs if "models" in settings else runs[0]
@@ -49,7 +49,7 @@ def planned(server, n, folder=Path(), **settings):
 
 def fetched(warehouse, run, **hooks):
     price_lists = PriceLists()
-    with warehouse.connect() as db:
+    with warehouse.connect([run.run_id]) as db:
         check_ready(db, [run], price_lists)
     return fetch_run(warehouse, run, price_lists=price_lists, **hooks)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pyarrow as pa
 
+from irwh.score.grading import open_graded
 from irwh.store.db import rows
 
 PAIR = {1: "{i,q}", 2: "{i,i,q}"}
@@ -113,16 +114,13 @@ def _response(k, item, answer, extra):
 
 def store(warehouse, *runs):
     """Store the runs, and open them as the commands do."""
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         tx.append_rows("plans", [each["plans"][0] for each in runs])
         for table in ("conditions", "problems", "trials", "responses"):
             if made := [row for each in runs for row in each[table]]:
-                tx.db.register("made", pa.Table.from_pylist(made))
-                tx.append(table, "from made")
+                tx.append_batches(table, pa.Table.from_pylist(made).to_batches())
         tx.commit()
-    db = warehouse.connect([each["plans"][0]["run_id"] for each in runs])
-    db.execute("create temp table scores as from scores")
-    return db
+    return open_graded(warehouse, [each["plans"][0]["run_id"] for each in runs]).db
 
 
 def table(fixed, broken, right=0, wrong=0):

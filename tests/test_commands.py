@@ -13,8 +13,6 @@ from command import files_under, irwh, query, sums, write_jsonl
 
 import irwh as library
 from irwh.hashing import digest
-from irwh.report import folder as folder_module
-from irwh.store import focus
 
 
 def smoke(*flags):
@@ -135,7 +133,7 @@ def test_a_changed_file_is_a_new_version_and_old_runs_keep_theirs():
 def test_commands_work_on_an_empty_warehouse(words):
     Path("empty").mkdir()
     assert irwh("--warehouse", "empty", *words).stdout
-    assert Path("empty/irwh.duckdb").is_file()
+    assert list(Path("empty").iterdir()) == []
 
 
 MISTAKES = [
@@ -212,15 +210,18 @@ def test_the_python_api_does_what_the_command_does(capsys):
         library.run("mock_smoke", temprature=1)
 
 
-def test_a_folder_written_in_pieces_from_a_crowded_warehouse_is_the_same(monkeypatch):
+def test_a_folder_whose_replies_were_stored_in_another_order_is_the_same(monkeypatch):
     for offset in (0, 30, 60):
         library.run("mock_smoke", sample_size=10, eval_offset=offset, output_root=None)
     settings = {"shuffle_records": True, "sample_size": 25, "mode": "retrieved", "library_size": 9}
     [run_id] = library.run("mock_smoke", **settings).run_ids
     whole = files_under("results")
-    Path("results", run_id, "results.jsonl").write_text("edited")
-    monkeypatch.setattr(folder_module, "PIECE_TRIALS", 10)
-    monkeypatch.setattr(focus, "FEW_ROWS", 0)
+    file = Path("results", run_id, "results.jsonl")
+    texts = ["question", "skill_text", "response_text"]
+    written = pl.read_ndjson(file).select(texts)
+    assert written.equals(library.Warehouse().study(run_id).results.select(texts))
+    file.write_text("edited")
+    monkeypatch.setattr("irwh.store.texts.WAITING_BYTES", 0)
     library.run("mock_smoke", **settings)
     assert files_under("results") == whole
     assert len(library.connect(runs=run_id).sql("from responses").fetchall()) == 75

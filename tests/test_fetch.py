@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from scripted_server import Answer, ScriptedServer, chat, error, generated
 
 from irwh.config.schema import RunConfig
-from irwh.fetch import pending, supervisor
+from irwh.fetch import supervisor
 from irwh.providers import provider_for
 from irwh.providers.base import Workload
 from irwh.providers.bodies import parse_json
@@ -31,8 +31,7 @@ def body_of(**settings):
     return provider_for(config, Workload(100)).body(request)
 
 
-def test_each_response_is_asked_for_once_and_item_by_item(monkeypatch):
-    monkeypatch.setattr(pending, "PAGE_ROWS", 4)
+def test_each_response_is_asked_for_once_and_item_by_item():
     with ScriptedServer() as server:
         settings = {"k_values": [0, 1, 2], "parallel_workers": 1}
         warehouse, run = planned(server, 5, **settings)
@@ -45,8 +44,7 @@ def test_each_response_is_asked_for_once_and_item_by_item(monkeypatch):
     assert set(server.asked.values()) == {1}
 
 
-def test_the_mock_answers_with_the_gold_and_estimated_tokens(monkeypatch):
-    monkeypatch.setattr(pending, "PAGE_ROWS", 2)
+def test_the_mock_answers_with_the_gold_and_estimated_tokens():
     with ScriptedServer() as server:
         warehouse, run = planned(server, 3, provider="mock")
         fetched(warehouse, run)

@@ -12,7 +12,6 @@ from scripted_server import Answer, ScriptedServer, chat, error
 
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
-from irwh.fetch.preflight import check_ready
 from irwh.fetch.run import fetch_run
 from irwh.providers import endpoint, provider_for
 from irwh.providers.endpoint import Endpoint
@@ -161,4 +160,4 @@ def test_extra_body_cannot_change_the_kind_of_request(provider, extra):
     with ScriptedServer() as server:
         warehouse, run = planned(server, 1, provider=provider, extra_body=extra)
     with pytest.raises(InputError, match="extra_body"):
-        check_ready(warehouse.connect(), [run])
+        fetched(warehouse, run)

@@ -53,6 +53,7 @@ def test_the_first_signal_stores_those_in_flight(warehouse, number):
         process = started("--config", config_file(server, 50, parallel_workers=4))
         server.wait_for(4)
         process.send_signal(number)
+        assert "Created a new warehouse" in process.stderr.readline()
         assert "4 in flight" in process.stderr.readline()
         is_signalled.set()
         process.communicate()
@@ -65,6 +66,7 @@ def test_the_second_ctrl_c_leaves_at_once(warehouse):
         process = started("--config", config_file(server, 50, parallel_workers=1))
         server.wait_for(2)
         process.send_signal(signal.SIGINT)
+        assert "Created a new warehouse" in process.stderr.readline()
         assert "Ctrl-C again" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=30)[1]

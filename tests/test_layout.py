@@ -6,9 +6,9 @@ from graphlib import TopologicalSorter
 from command import REPO
 
 ORDER = [
-    *("errors", "resources", "text", "hashing", "env", "listener"),
+    *("errors", "resources", "text", "hashing", "env", "listener", "lines"),
     *("providers", "config", "store", "load", "plan", "fetch", "score"),
-    *("summarise", "report", "exchange", "workflow", "cli"),
+    *("summarise", "report", "exchange", "api", "cli"),
 ]
 MODULES = {
     ".".join(file.relative_to(REPO).with_suffix("").parts).removesuffix(".__init__"): file
@@ -35,7 +35,7 @@ def test_imports_run_one_way():
         return ORDER.index(module.split(".")[1])
 
     for module in set(MODULES) - {"irwh", "irwh.__main__"}:
-        for other in imported_by(module) - {"irwh", "irwh.cli.progress"}:
+        for other in imported_by(module) - {"irwh"}:
             assert rank(other) <= rank(module), f"{module} imports {other}"
 
 

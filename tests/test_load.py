@@ -28,7 +28,7 @@ LINE = '{"question": "q", "answer": 1}\n'
 
 @pytest.fixture
 def tx(warehouse):
-    with warehouse.transaction() as transaction:
+    with warehouse.open() as transaction:
         yield transaction
 
 
@@ -244,14 +244,16 @@ def test_a_repeated_row_is_dropped_however_far_from_the_first(tx):
     ]
 
 
-def test_problems_that_were_lost_come_back_from_their_file(tx, monkeypatch):
+def test_problems_that_were_lost_come_back_from_their_file(warehouse):
     file = saved("d.jsonl", LINE)
-    with monkeypatch.context() as lost:
-        lost.setattr(tx, "append_batches", lambda *_: 0)
+    with warehouse.open() as tx:
         load_dataset(tx, Source(None, file))
-    with pytest.raises(InputError, match=r"Load its file \(d.jsonl\) again"):
-        load_dataset(tx, Source("d"))
-    assert column(tx, "question", file) == ["q"]
+        tx.drafts = [draft for draft in tx.drafts if draft.table != "problems"]
+        tx.commit()
+    with warehouse.open() as tx:
+        with pytest.raises(InputError, match=r"Load its file \(d.jsonl\) again"):
+            load_dataset(tx, Source("d"))
+        assert column(tx, "question", file) == ["q"]
 
 
 def test_loading_leaves_the_process_as_it_was(tx, capsys):

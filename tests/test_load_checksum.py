@@ -67,6 +67,6 @@ COLUMNS = {
 def test_checksums_of_release_0_1_0_are_pinned(warehouse, kind, checksum):
     Path("d.json").write_text(json.dumps(COLUMNS, default=str))
     data = pa.table(COLUMNS) if kind == "table" else Path("d.json")
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         assert load_dataset(tx, Source("d", data)).checksum == checksum
         assert dataset_checksum(tx.db, "problems") == checksum

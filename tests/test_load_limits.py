@@ -134,10 +134,11 @@ def test_long_questions_reach_the_store_in_small_batches(warehouse, monkeypatch)
     line = json.dumps({"question": "word " * 12_000, "answer": 1}) + "\n"
     file = gzipped("d.jsonl.gz", "", line, 125)
     sizes = []
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         monkeypatch.setattr(
             tx, "append_batches", lambda _, batches: sizes.extend(each.nbytes for each in batches)
         )
+        monkeypatch.setattr(tx, "append_rows", lambda *_: 0)
         tracemalloc.start()
         try:
             assert load_dataset(tx, Source(None, file)).n_rows == 2000

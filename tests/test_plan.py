@@ -5,11 +5,11 @@ import re
 import pytest
 from command import sums, write_jsonl
 
+from irwh import Warehouse
 from irwh.errors import InputError
-from irwh.plan import trials
+from irwh.plan import prompts
 from irwh.store.db import rows, value
 from irwh.store.store import Store
-from irwh.workflow.planning import plan
 
 CONTROLS = {"1": "{i,i,q}", "2": "{i,pad,q}", "3": "{i,other,q}"}
 
@@ -17,8 +17,8 @@ CONTROLS = {"1": "{i,i,q}", "2": "{i,pad,q}", "3": "{i,other,q}"}
 def planned(problems=None, **settings):
     """Plan a run, and give its trials with their prompts."""
     data = {"data_path": write_jsonl("d.jsonl", problems)} if problems else {"dataset": "starter"}
-    [run_id] = plan({"provider": "mock", "k_values": [1], **data, **settings}, {}, None)
-    with Store().connect([run_id]) as db:
+    [run_id] = Warehouse().plan({"provider": "mock", "k_values": [1], **data, **settings}).run_ids
+    with Store(Warehouse().path).connect([run_id]) as db:
         query = "from trials join prompts using (prompt_hash) order by item_index, repeat_idx, k"
         return rows(db, query)
 
@@ -28,7 +28,7 @@ def ids(found):
 
 
 def left_out(found):
-    with Store().connect([found[0]["run_id"]]) as db:
+    with Store(Warehouse().path).connect([found[0]["run_id"]]) as db:
         return value(db, "select selection::map(varchar, int) from runs")
 
 
@@ -132,7 +132,7 @@ def test_controls_take_an_insights_place_and_survive_a_larger_sample():
 
 def test_batches_do_not_change_the_plan(monkeypatch):
     whole = planned(sums(9), k_values=[0, 2], repeats=2)
-    monkeypatch.setattr(trials, "BATCH_CHARS", 1000)
+    monkeypatch.setattr(prompts, "BATCH_CHARS", 1000)
     monkeypatch.setenv("IRWH_WAREHOUSE", "other")
     assert planned(sums(9), k_values=[0, 2], repeats=2) == whole
     assert len(whole) == 36
@@ -173,7 +173,7 @@ def test_the_run_id_holds_the_name_safely_and_ignores_opinions():
     assert run_id(**opinions, max_cost=3) == run_id()
     assert len({run_id(), run_id(repeats=2), run_id(fetch_tag="b"), run_id(preamble="Go")}) == 4
     run_id(**opinions)
-    with Store().connect() as db:
+    with Store(Warehouse().path).connect() as db:
         assert value(db, "select arg_max(evaluator, planned_at) from runs") == "exact"
         assert value(db, "select count(*) from runs") == 4
 
@@ -193,4 +193,4 @@ def test_the_run_id_holds_the_name_safely_and_ignores_opinions():
 def test_a_plan_that_cannot_run_stores_nothing(problems, settings, message):
     with pytest.raises(InputError, match=message):
         planned(problems, **settings)
-    assert not Store().root.exists()
+    assert not Warehouse().path.exists()

@@ -14,22 +14,27 @@ from hypothesis import strategies as st
 from studies import run, store, table
 
 from irwh.errors import InputError
-from irwh.report.compare import comparison
+from irwh.report.compare import compare_runs
 from irwh.report.dashboard import dashboard, interim_table
-from irwh.report.design import design_text
+from irwh.report.data import read_report
+from irwh.report.design import design_text, power_text
 from irwh.report.figures import save_figures
-from irwh.report.item import item_text
+from irwh.report.item import item_text, read_item
 from irwh.report.layout import Table, table_text
-from irwh.report.page import MAX_FLIPPED, write_page
+from irwh.report.page import MAX_FLIPPED, page_html
 from irwh.report.tables import save_tables
 
 MARKUP = '</pre><script>document.title="ran"</script><img src=x onerror="alert(1)">\x1b[2J'
 
 
 def shown(db, *run_ids, **options):
-    text = dashboard(db, run_ids, width=80, **options)
+    text = dashboard(db, read_report(db, run_ids), width=80, **options)
     assert max(map(len, text.splitlines())) <= 80
     return " ".join(text.split())
+
+
+def write_page(db, run_ids, path):
+    path.write_text(page_html(db, read_report(db, run_ids)), "utf-8")
 
 
 def test_the_dashboard_opens_with_the_finding(warehouse):
@@ -65,8 +70,8 @@ def test_whatever_could_explain_a_finding_stands_beside_it(warehouse):
     options = {"instructions": {1: "Be brief."}, "selection": {"answer leakage": 4}}
     db = store(warehouse, run("a", answers, response=response, provider="mock", **options))
     db.execute("""
-        update scores set is_exact_match = false;
-        update scores set outcome = 'truncated' where k = 1 and item_index < 20
+        update computed.scores set is_exact_match = false;
+        update computed.scores set outcome = 'truncated' where k = 1 and item_index < 20
     """)
     text = shown(db, "a")
     for words in (
@@ -106,17 +111,17 @@ def test_an_unknown_field_or_item_names_the_nearest(warehouse):
     with pytest.raises(InputError, match='Did you mean "grade level"'):
         shown(db, "a", by=["grade_level"])
     with pytest.raises(InputError, match='Did you mean "p1"'):
-        item_text(db, "a", "p1x", 80)
+        read_item(db, "a", "p1x")
 
 
 def test_every_report_works_before_any_response_and_without_contrasts(warehouse):
     db = store(warehouse, run("a", {1: [None] * 100, 2: [None] * 100}), run("b", {1: [True]}))
     assert "10.9 points" in design_text(db, "a")
-    assert "469 items" in design_text(db, "a", 0.05)
+    assert "469 items" in power_text(db, "a", 0.05, is_planned=True)
     assert "n = 0: inconclusive" in shown(db, "a")
     assert "No contrasts" in shown(db, "b")
-    assert "share no contrast" in comparison(db, "a", "b", 80)
-    assert "pending" in item_text(db, "a", "p0", 80)
+    assert "share no contrast" in compare_runs(db, "a", "b").text(80)
+    assert "pending" in item_text(read_item(db, "a", "p0"), 80)
     write_page(db, ["a", "b"], Path("page.html"))
     assert "No item changed" in Path("page.html").read_text("utf-8")
 
@@ -134,17 +139,18 @@ def test_comparison_shows_both_effects_and_their_difference(warehouse):
         run("b", table(0, 0, 70, 30)),
         run("c", table(0, 0, 100), first_item=500),
     )
-    text = " ".join(comparison(db, "a", "b", 80).split())
+    text = " ".join(compare_runs(db, "a", "b").text(80).split())
     assert re.search(r"A \+30.0 points.*B \+0.0 points.*B - A -30.0 points \[.*lower in B", text)
     assert "70.0% of shared items agree" in text
-    assert "independent samples" in comparison(db, "a", "c", 80)
+    assert "independent samples" in str(compare_runs(db, "a", "c"))
 
 
 def test_text_stays_text_in_the_terminal_figures_and_tables(warehouse):
     label = "$x_1$ <b>|50%&\x1b[2J"
     db = store(warehouse, run("a", {1: [MARKUP, True], 2: [True, True]}, label=label))
-    assert "\x1b" not in shown(db, "a") + item_text(db, "a", "p0", 80)
-    saved = save_figures(db, ["a"], Path("out")) + save_tables(db, ["a"], Path("out"))
+    assert "\x1b" not in shown(db, "a") + item_text(read_item(db, "a", "p0"), 80)
+    report = read_report(db, ["a"])
+    saved = save_figures(db, report, Path("out")) + save_tables(report, Path("out"))
     assert {path.suffix for path in saved} == {".svg", ".pdf", ".md", ".tex"}
     assert Path("out/forest.pdf").read_bytes().startswith(b"%PDF")
     assert "$x_1$ &lt;b&gt;" in Path("out/forest.svg").read_text("utf-8")

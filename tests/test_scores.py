@@ -11,7 +11,7 @@ from graded import graded, store_cases
 
 from irwh.errors import InputError
 from irwh.score import workers
-from irwh.score.judge import judge_pending, open_scored
+from irwh.score.grading import open_graded, refresh_catalog
 from irwh.store.db import value
 
 HARD = {"gold": "x^2 - 1", "response": "Final answer: (x-1)(x+1)"}
@@ -24,7 +24,7 @@ def column(found, name):
 
 def test_missing_data_is_never_wrong_and_a_missing_answer_is(warehouse):
     key = {"model_key": "run", "repeat_idx": 0, "fetch_id": "f", "is_final": True}
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         failures = [("0", 1, "recovered"), ("5", 1, "early"), ("5", 2, "late")]
         tx.append_rows(
             "failures",
@@ -91,7 +91,8 @@ def test_a_pair_is_unjudged_until_it_is_judged_once(warehouse):
     store_cases(warehouse, [HARD, HARD])
     outcomes = "select list(distinct outcome) from scores"
     assert value(warehouse.connect(), outcomes) == ["unjudged"]
-    assert [judge_pending(warehouse), judge_pending(warehouse)] == [["run"], []]
+    open_graded(warehouse).close()
+    assert value(warehouse.connect(), "select count(*) from verdicts") == 1
     assert value(warehouse.connect(), outcomes) == ["correct"]
 
 
@@ -106,9 +107,7 @@ def test_a_check_past_its_time_is_stored_as_a_timeout(warehouse, monkeypatch):
 
 def test_two_unguarded_scripts_can_judge_at_once(warehouse):
     store_cases(warehouse, [HARD])
-    Path("script.py").write_text(
-        "from irwh.score.judge import *\nprint('started')\nopen_scored(Store())\n"
-    )
+    Path("script.py").write_text("import irwh\nprint('started')\nirwh.connect()\n")
     command = [sys.executable, "script.py"]
     scripts = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
     assert [script.communicate()[0] for script in scripts] == ["started\n"] * 2
@@ -139,7 +138,7 @@ def test_the_documented_evaluator_scores_alike_in_the_catalog(warehouse):
     ]
     found = graded(warehouse, cases, evaluator="tolerance.sql")
     assert column(found, "outcome") == ["correct", "wrong", "no_answer"]
-    warehouse.tidy()
+    refresh_catalog(warehouse)
     with duckdb.connect(warehouse.root / "irwh.duckdb", read_only=True) as db:
         outcomes = value(db, "select list(outcome order by item_index) from scores")
     assert outcomes == column(found, "outcome")
@@ -180,16 +179,16 @@ def test_an_unfit_evaluator_is_refused_with_its_cause(warehouse, text, cause):
 def test_a_broken_stored_evaluator_leaves_only_its_own_run_unjudged(warehouse):
     store_cases(warehouse, [HARD], "good")
     store_cases(warehouse, [HARD], "bad")
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         tx.append_rows("evaluators", [{"evaluator": "x", "query": "select gone as is_correct"}])
         later = "select * replace ('x' as evaluator, planned_at + interval 1 second as planned_at)"
         tx.append("plans", f"{later} from plans where run_id = 'bad'")
         tx.commit()
-    warehouse.tidy()
+    refresh_catalog(warehouse)
     query = "select run_id, outcome, rule from scores order by 1"
     with duckdb.connect(warehouse.root / "irwh.duckdb", read_only=True) as db:
         assert db.sql(query).fetchall()[0] == ("bad", "unjudged", "broken_evaluator")
-    assert open_scored(warehouse).sql(query).fetchall() == [
+    assert open_graded(warehouse).db.sql(query).fetchall() == [
         ("bad", "unjudged", "broken_evaluator"),
         ("good", "correct", "equivalence"),
     ]

@@ -7,9 +7,15 @@ from scipy import stats
 from studies import run, store
 
 from irwh.store.db import rows
-from irwh.summarise.materialise import materialise
+from irwh.store.views import compute_once
 
 RECIPES = {1: "{i,q}", 2: "{i,i,q}", 3: "{i,i,i,q}"}
+
+
+def stand_in(db, name, query):
+    """Let these rows stand for a view's, since storing hundreds of runs would be slow."""
+    db.execute(f"create or replace table computed.{name} as {query}")
+    db.execute(f"create or replace view {name} as from computed.{name}")
 
 
 def simulate(warehouse, n_runs, n_items, effect=0.0, repeats=1, n_models=1, **settings):
@@ -35,19 +41,19 @@ def simulate(warehouse, n_runs, n_items, effect=0.0, repeats=1, n_models=1, **se
         f"select * exclude (r) replace ('r' || r as run_id) from {{}}, range({n_runs}) as t (r)"
     )
     for name in ("runs", "conditions"):
-        db.execute(f"create or replace temp table {name} as {copies.format(name)}")
-    db.execute("update runs set model_key = run_id, label = run_id")
-    db.execute("""
-        create or replace temp table scores as
+        stand_in(db, name, copies.format(name))
+    db.execute("update computed.runs set model_key = run_id, label = run_id")
+    drawn = """
         select seed.* replace (
             'r' || r as run_id, i as item_index, c as k, p as repeat_idx, y as is_correct,
             y as is_exact_match, if(y, 'correct', 'wrong') as outcome
         )
-        from drawn, (from scores limit 1) as seed;
-        create temp table run_items as
-        select distinct run_id, item_index, item_index as question_key from scores
-    """)
-    materialise(db)
+        from drawn, (from scores limit 1) as seed
+    """
+    stand_in(db, "scores", drawn)
+    items = "select distinct run_id, item_index, item_index as question_key from scores"
+    stand_in(db, "run_items", items)
+    compute_once(db, "item_differences")
     return db
 
 
@@ -73,14 +79,16 @@ def test_no_effect_gives_at_most_one_false_finding_in_twenty(warehouse, n_runs, 
 def test_pooling_models_on_shared_items_keeps_its_level(warehouse):
     db = simulate(warehouse, 600, 100, n_models=4)
     # A signature of its own makes each study a pool of its own, and all fit in one query.
-    db.execute("update contrast_designs set signature = (run_id[2:]::int // 4) || signature")
+    db.execute(
+        "update computed.contrast_designs set signature = (run_id[2:]::int // 4) || signature"
+    )
     every_run = [f"r{n}" for n in range(600)]
     db.execute(f"""
         create temp table pools as
         select *, split_part(signature, '+', 1) as run_id, run_id as family
         from pooled_tests({every_run}) where not is_exact
     """)
-    found = rows(db, "from verdicts('pools')")
+    found = rows(db, "from holm('pools')")
     assert {(row["n"], row["n_models"], row["family_size"]) for row in found} == {(100, 4, 2)}
     assert_few_false(found, 150)
 

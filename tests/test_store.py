@@ -12,10 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from irwh.errors import InputError
+from irwh.score.grading import refresh_catalog
 from irwh.store import journal, upkeep
 from irwh.store.db import rows, value
 from irwh.store.schema import tables
-from irwh.store.snapshot import read_snapshot
+from irwh.store.snapshot import FORMAT, read_snapshot
 from irwh.store.store import Store
 
 
@@ -24,7 +25,7 @@ def response(n, model="m", text="text"):
 
 
 def store(warehouse, responses):
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         added = tx.append_rows("responses", responses)
         tx.commit()
     return added
@@ -36,9 +37,14 @@ def stored(warehouse):
 
 
 def test_every_table_and_view_binds_on_an_empty_warehouse_and_states_its_grain(warehouse):
-    warehouse.tidy()
+    warehouse.create()
+    refresh_catalog(warehouse)
     with duckdb.connect(warehouse.root / "irwh.duckdb", read_only=True) as db:
-        views = rows(db, "select view_name, comment from duckdb_views() where not internal")
+        views = rows(
+            db,
+            "from duckdb_views() where not internal",
+        )
+        views = [view for view in views if view["schema_name"] == "main"]
         assert set(tables()) < {view["view_name"] for view in views}
         for view in views:
             assert view["comment"].startswith("One row "), view
@@ -48,7 +54,7 @@ def test_every_table_and_view_binds_on_an_empty_warehouse_and_states_its_grain(w
 
 
 def test_a_transaction_without_commit_leaves_no_trace(warehouse):
-    with warehouse.transaction() as tx:
+    with warehouse.open() as tx:
         tx.append_rows("responses", [response(1)])
         assert value(tx.db, "select count(*) from responses") == 1
     assert not warehouse.root.exists()
@@ -60,7 +66,7 @@ def test_a_transaction_without_commit_leaves_no_trace(warehouse):
 )
 def test_the_first_row_written_for_a_key_is_the_only_one(batches):
     with tempfile.TemporaryDirectory() as folder:
-        warehouse, first = Store(folder), {}
+        warehouse, first = Store(Path(folder)), {}
         for number, batch in enumerate(batches):
             written = [response(*key, f"{number}.{n}") for n, key in enumerate(batch)]
             before = len(first)
@@ -71,7 +77,7 @@ def test_the_first_row_written_for_a_key_is_the_only_one(batches):
 
 
 def test_rival_transactions_do_not_double_a_key(warehouse):
-    with warehouse.transaction() as slow:
+    with warehouse.open() as slow:
         slow.append_rows("responses", [response(1, text="slow"), response(2, text="slow")])
         store(warehouse, [response(1, text="quick")])
         slow.commit()
@@ -80,8 +86,8 @@ def test_rival_transactions_do_not_double_a_key(warehouse):
 
 def test_a_dead_writers_journal_is_read_and_taken_up_torn_line_included(warehouse):
     script = (
-        "import os; from irwh.store.store import Store\n"
-        "journal = Store().journal('responses', 'm')\n"
+        "import os, pathlib; from irwh.store.store import Store\n"
+        "journal = Store(pathlib.Path('warehouse')).journal('responses', 'm')\n"
         f"journal.append({response(1)}); os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -102,7 +108,7 @@ def test_readers_see_no_error_gap_or_duplicate_while_journals_roll_and_parts_mer
     written = []
 
     def write():
-        with warehouse.journal("responses", "m") as log:
+        with warehouse.model_lock("m"), warehouse.journal("responses", "m") as log:
             for n in range(40):
                 log.append(response(n))
                 written.append(n)
@@ -133,23 +139,21 @@ def test_replaced_parts_outlive_compaction_by_the_grace_period(warehouse, monkey
     assert len(stored(warehouse)) == upkeep.MERGE_COUNT
 
 
-def test_a_warehouse_can_move_to_any_folder_name(warehouse):
+@pytest.mark.parametrize("name", ["it's [a] model_key=x *é", "what?", "a\\b [1]*", "a\\b"])
+def test_a_warehouse_can_move_to_any_folder_name(warehouse, name):
     store(warehouse, [response(1)])
     warehouse.tidy()
-    moved = Store(shutil.move(warehouse.root, Path("it's [a] model_key=x *é")))
+    moved = Store(Path(shutil.move(warehouse.root, name)))
     with moved.journal("responses", "m") as log:
         log.append(response(2))
-    moved.tidy()
-    with duckdb.connect(moved.root / "irwh.duckdb", read_only=True) as db:
+    refresh_catalog(moved)
+    # A copy, since DuckDB itself opens no database whose path has a backslash.
+    with duckdb.connect(shutil.copy(moved.root / "irwh.duckdb", "."), read_only=True) as db:
         assert value(db, "select list(model_key) from responses") == ["m", "m"]
 
 
-def test_a_newer_format_or_a_lost_snapshot_is_refused(warehouse):
+def test_a_newer_format_is_refused(warehouse):
     store(warehouse, [response(1)])
-    snapshot = warehouse.root / "snapshot.json"
-    snapshot.write_text(json.dumps({"format": 2}))
+    (warehouse.root / "snapshot.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(InputError, match="Upgrade irwh"):
-        warehouse.connect()
-    snapshot.unlink()
-    with pytest.raises(InputError, match="Restore"):
         warehouse.connect()

@@ -4,7 +4,7 @@ import pytest
 from studies import only, run, store, table
 
 from irwh.store.db import rows
-from irwh.summarise.materialise import materialise
+from irwh.store.views import compute_once
 
 COPIES = {0: "{q}", 1: "{i,q}", 2: "{i,i,q}", 3: "{i,i,i,q}"}
 DESIGNS = {
@@ -68,7 +68,8 @@ def test_a_missing_answer_is_neither_wrong_nor_paired(warehouse):
 def test_a_condition_has_no_accuracy_while_an_answer_is_unjudged(warehouse):
     db = store(warehouse, run("a", table(30, 0, 10)))
     db.execute(
-        "update scores set outcome = 'unjudged', is_correct = null where k = 2 and item_index = 3"
+        "update computed.scores set outcome = 'unjudged', is_correct = null "
+        "where k = 2 and item_index = 3"
     )
     assert [row["accuracy"] for row in rows(db, "from condition_summary")] == [0.25, None]
     assert only(db, "from contrasts")["accuracy_delta"] is None
@@ -86,9 +87,9 @@ def test_unknown_is_null_and_a_partial_cost_is_no_total(warehouse):
     assert whole["tokens_per_correct"] == pytest.approx(whole["total_tokens"] / 2)
 
 
-def test_materialising_changes_no_figure(warehouse):
+def test_computing_a_view_once_changes_no_figure(warehouse):
     db = store(warehouse, run("a", table(9, 4, 20, 7)))
     before = only(db, "from contrasts")
-    materialise(db)
-    materialise(db)
-    assert only(db, "from contrasts") == pytest.approx(before)
+    compute_once(db, "contrasts")
+    compute_once(db, "contrasts")
+    assert only(db.cursor(), "from contrasts") == pytest.approx(before)

@@ -8,11 +8,8 @@ import polars as pl
 import pytest
 from command import files_under, irwh, query, sums, write_jsonl
 
-from irwh.exchange import export
-from irwh.store import focus
-from irwh.store.parts import Draft, place
-from irwh.store.snapshot import editing
-from irwh.workflow import transfer
+from irwh import Warehouse
+from irwh.exchange.export import SKIPPED
 
 FIGURES = "select k, n, accuracy, ci_low, mean_total_tokens from condition_summary order by k"
 
@@ -34,7 +31,7 @@ def test_the_catalog_and_the_export_give_the_commands_numbers():
     assert pl.read_parquet("out/results.parquet")["is_correct"].sum() == 60
     assert {file.stem for file in Path("out").glob("*.parquet")} == {
         view["name"] for view in query("from descriptions")
-    } - {"answers", "cases"}
+    } - set(SKIPPED)
 
 
 def test_an_export_of_one_run_holds_only_its_rows():
@@ -108,19 +105,17 @@ def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part():
 )
 def test_verify_names_rows_that_are_wrong_in_sound_files(warehouse, table, change, fault):
     smoke()
-    with warehouse.connect() as db:
-        db.execute(f"copy ({change}) to 'extra.parquet'")
-    with editing(warehouse.root) as snapshot:
-        snapshot.add([place(warehouse.root, Draft(table, None, Path("extra.parquet"), 1))])
+    with warehouse.open() as tx:
+        tx.drafts = tx.write(table, tx.db.sql(change).to_arrow_table().to_batches())
+        tx.commit()
     assert fault in irwh("verify", code=3).stderr
 
 
-def test_results_exported_in_pieces_are_the_same(monkeypatch):
-    smoke("--models", "a,b")
-    irwh("export", "whole")
-    monkeypatch.setattr(export, "PIECE_TRIALS", 25)
-    monkeypatch.setattr(focus, "FEW_ROWS", 0)
-    transfer.export(Path("pieces"), None, None, True, None)
+def test_exported_results_are_the_views_rows():
+    smoke("--models", "a,b", "--shuffle-records")
+    irwh("export", "out")
+    view = Warehouse().study().results
+    assert pl.read_parquet("out/results.parquet").equals(view)
+    types = "select column_name, column_type from (describe {})"
     for name in ("results", "responses", "problems"):
-        whole, pieces = (pl.read_parquet(f"{out}/{name}.parquet") for out in ("whole", "pieces"))
-        assert sorted(map(str, whole.rows())) == sorted(map(str, pieces.rows()))
+        assert query(types.format(f"'out/{name}.parquet'")) == query(types.format(name))

@@ -1,15 +1,14 @@
 """The `irwh` command. Each subcommand parses, calls the library and prints."""
 
-import errno
 import gc
 import io
-import os
 import sys
-from typing import NoReturn
 
 from irwh.cli import data, reading, running
 from irwh.cli.app import app
-from irwh.errors import InputError, IrwhError
+from irwh.cli.failures import explain
+from irwh.errors import InputError
+from irwh.text import plain
 
 __all__ = ["data", "main", "reading", "running"]
 
@@ -25,11 +24,11 @@ def _arranged(words: list[str]) -> list[str]:
     return ["run", *leading, *rest] if rest[0].startswith("-") else [*rest, *leading]
 
 
-def _fail(message: object, exit_code: int) -> NoReturn:
-    from irwh.text import plain
-
-    print(f"irwh: {plain(str(message))}", file=sys.stderr)
-    sys.exit(exit_code)
+def _require_utf8(words: list[str]) -> None:
+    try:
+        "".join(words).encode()
+    except UnicodeEncodeError:
+        raise InputError("An argument is not valid UTF-8 text.") from None
 
 
 def main(words: list[str] | None = None) -> None:
@@ -39,23 +38,14 @@ def main(words: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Most objects made during start-up live to the end, so collecting often is wasted time.
     gc.set_threshold(50_000)
+    words = sys.argv[1:] if words is None else words
     try:
-        app(_arranged(sys.argv[1:] if words is None else words), prog_name="irwh")
-    except IrwhError as error:
-        _fail(error, error.exit_code)
-    except UnicodeError:
-        _fail("An argument is not valid UTF-8 text.", InputError.exit_code)
-    except OSError as error:
-        # A path that is missing, of the wrong kind or forbidden is a mistake; a full disk is not.
-        is_mistake = type(error) is not OSError or error.errno in (errno.ENAMETOOLONG, errno.EROFS)
-        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        advice = "Check the path." if is_mistake else "What was stored is kept; fix this and rerun."
-        _fail(f"{where}{error.strerror or error}. {advice}", 2 if is_mistake else 3)
+        _require_utf8(words)
+        app(_arranged(words), prog_name="irwh")
     except Exception as error:
-        import duckdb
-
-        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
-            sys.exit(130)
-        if not isinstance(error, duckdb.OperationalError | duckdb.InvalidInputException):
+        explained = explain(error)
+        if explained is None:
             raise
-        _fail(f"{error}\nCheck the disk's free space, and run irwh verify.", IrwhError.exit_code)
+        if message := str(explained):
+            print(f"irwh: {plain(message)}", file=sys.stderr)
+        sys.exit(explained.exit_code)

@@ -14,14 +14,14 @@ app = typer.Typer(
 
 Warehouse = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="The warehouse; else $IRWH_WAREHOUSE, else ./warehouse."),
+    typer.Option(
+        metavar="DIR", help="A warehouse or an export; else $IRWH_WAREHOUSE, else ./warehouse."
+    ),
 ]
 Config = Annotated[str | None, typer.Option(metavar="NAME_OR_PATH", help="A JSON or YAML config.")]
-Runs = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[RUN]...", help="A run's id, a unique prefix, or an experiment name."),
-]
-Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, prefix or experiment name.")]
+RUN_HELP = "The name of a study or an experiment, a run's id, or a unique prefix of one."
+Runs = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help=RUN_HELP)]
+Run = Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)]
 
 
 def _print_version(is_asked: bool) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from irwh.cli.app import Config, Runs, Warehouse, app
+from irwh.cli.app import RUN_HELP, Config, Runs, Warehouse, app
+from irwh.errors import IrwhError
 
 Column = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Where the file has this field.")
@@ -37,13 +38,13 @@ def load(
 
     Example: irwh load problems.xlsx --field-skill-text hint
     """
-    from irwh.workflow.datasets import load_table, loaded_text
+    from irwh.cli.output import open_warehouse, say
+    from irwh.report.datasets import loaded_text
 
-    dataset = load_table(
+    dataset = open_warehouse(warehouse).load(
         source,
         name=name,
         sql=select,
-        warehouse=warehouse,
         field_question_id=field_question_id,
         field_question=field_question,
         field_answer=field_answer,
@@ -51,7 +52,7 @@ def load(
         field_topic=field_topic,
         field_difficulty=field_difficulty,
     )
-    print(loaded_text(dataset))
+    say(loaded_text(dataset))
 
 
 @app.command()
@@ -64,9 +65,14 @@ def datasets(
 
     Example: irwh datasets starter
     """
-    from irwh.workflow.datasets import datasets_text
+    from irwh.cli.output import open_warehouse, say
+    from irwh.report.datasets import listed_text, loaded_text, sample_text
 
-    print(datasets_text(name, rows, warehouse))
+    if name is None:
+        say("\n".join(map(listed_text, open_warehouse(warehouse).datasets())))
+    else:
+        dataset, problems = open_warehouse(warehouse).sample(name, rows)
+        say("\n\n".join([loaded_text(dataset), *map(sample_text, problems)]))
 
 
 @app.command()
@@ -81,9 +87,14 @@ def export(
 
     Example: irwh export out
     """
-    from irwh.workflow import transfer
+    from irwh.cli.output import named_study, open_warehouse, say
 
-    print(transfer.export(folder, runs, config, views, warehouse))
+    opened = open_warehouse(warehouse)
+    counts = (named_study(opened, runs, config) or opened).export(folder, views)
+    say(
+        f"Wrote {len(counts)} Parquet files to {folder}: {counts['trials']:,} trials and "
+        f"{counts['responses']:,} responses."
+    )
 
 
 @app.command("import")
@@ -94,11 +105,28 @@ def import_(
 
     Example: irwh import ../colleague/warehouse
     """
-    from irwh.workflow import transfer
+    from irwh.cli.output import open_warehouse, say
 
-    text, exit_code = transfer.import_paths(paths, warehouse)
-    print(text)
-    raise typer.Exit(exit_code)
+    imported = open_warehouse(warehouse).import_from(*paths)
+    say(imported)
+    raise typer.Exit(0 if imported.is_consistent else IrwhError.exit_code)
+
+
+@app.command()
+def archive(
+    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help=RUN_HELP)],
+    undo: Annotated[bool, typer.Option("--undo", help="Bring the runs back.")] = False,
+    warehouse: Warehouse = None,
+) -> None:
+    """Hide runs from reports and pools. Their responses are kept, and still reused.
+
+    Example: irwh archive botched_pilot
+    """
+    from irwh.cli.output import open_warehouse, say
+
+    changed = open_warehouse(warehouse).archive(*runs, undo=undo)
+    verb = "Brought back" if undo else "Archived"
+    say("\n".join(f"{verb} {run_id}" for run_id in changed) or "Nothing changed.")
 
 
 @app.command()
@@ -112,6 +140,23 @@ def verify(
     warehouse: Warehouse = None,
 ) -> None:
     """Recheck files, hashes and keys, and name what is damaged."""
-    from irwh.workflow import transfer
+    from irwh.cli.output import open_warehouse, say
 
-    print(transfer.verify(warehouse, drop_damaged))
+    opened = open_warehouse(warehouse)
+    if drop_damaged and (dropped := opened.drop_damaged()):
+        say("\n  ".join(["Dropped:", *dropped]))
+        say("Now import a backup or run the configs again, and then verify again.")
+        return
+    found = opened.verify()
+    if found.damage:
+        raise IrwhError(
+            "\n  ".join([f"{opened.path} is damaged:", *found.damage])
+            + "\nCopy a damaged file back from a backup. To go on without it, use irwh verify "
+            "--drop-damaged. Lost rows come back with an import, or when their config runs again."
+        )
+    if found.n_unlisted:
+        say(f"snapshot.json did not list {found.n_unlisted:,} parts. They are sound, and are read.")
+    say(
+        f"No damage: {found.n_files:,} files, {found.n_responses:,} responses; hashes, keys and "
+        "links hold."
+    )

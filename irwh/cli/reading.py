@@ -7,14 +7,18 @@ from typing import Annotated, Literal
 import typer
 
 from irwh.cli.app import Config, Run, Runs, Warehouse, app
+from irwh.errors import NoRunsError
 
 
 @app.command()
 def status(runs: Runs = None, config: Config = None, warehouse: Warehouse = None) -> None:
     """List runs: done, pending, failed by cause, spent."""
-    from irwh.workflow import reports
+    from irwh.cli.output import named_study, open_warehouse, say
+    from irwh.report.status import status_text
 
-    print(reports.status(runs, config, warehouse))
+    opened = open_warehouse(warehouse)
+    states = (named_study(opened, runs, config) or opened).status()
+    say(status_text(states) or NoRunsError(opened.path))
 
 
 @app.command()
@@ -44,10 +48,26 @@ def report(
 
     Example: irwh report mock_smoke --by topic --html report.html
     """
-    from irwh.workflow import reports
+    from irwh.api.paths import writable_folder
+    from irwh.cli.output import open_warehouse, say, width
 
-    files = reports.Files(html, figures, tables)
-    print(reports.report(runs, config, warehouse, by or [], effect, files))
+    folders = {"--html": html and html.parent, "--figures": figures, "--tables": tables}
+    for flag, folder in folders.items():
+        if folder:
+            writable_folder(folder, flag)
+    try:
+        study = open_warehouse(warehouse).study(*(runs or ()), config=config)
+    except NoRunsError as error:
+        if any(folders.values()):
+            raise
+        say(error)
+        return
+    with study:
+        text = study.dashboard(by or (), effect, width())
+        saved = [study.save_html(html, by or (), effect)] if html else []
+        saved += study.save_figures(figures) if figures else []
+        saved += study.save_tables(tables) if tables else []
+    say("\n".join([text, *(f"Saved {path}" for path in saved)]))
 
 
 @app.command()
@@ -56,9 +76,11 @@ def show(run: Run, question_id: str, warehouse: Warehouse = None) -> None:
 
     Example: irwh show mock_smoke starter_001
     """
-    from irwh.workflow import reports
+    from irwh.cli.output import open_warehouse, say, width
+    from irwh.report.item import item_text
 
-    print(reports.show(run, question_id, warehouse))
+    with open_warehouse(warehouse).study(run) as study:
+        say("\n\n".join(item_text(item, width()) for item in study.item(question_id)))
 
 
 @app.command()
@@ -67,9 +89,10 @@ def compare(first: Run, second: Run, warehouse: Warehouse = None) -> None:
 
     Example: irwh compare pilot replication
     """
-    from irwh.workflow import reports
+    from irwh.cli.output import open_warehouse, say, width
 
-    print(reports.compare(first, second, warehouse))
+    comparisons = open_warehouse(warehouse).compare(first, second)
+    say("\n\n\n".join(each.text(width()) for each in comparisons))
 
 
 @app.command()
@@ -87,12 +110,38 @@ def sql(
             "--run", metavar="RUN", help="See only these runs: quick in a large warehouse."
         ),
     ] = None,
+    describe: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Explain the columns of a table or view.")
+    ] = None,
+    show_all: Annotated[bool, typer.Option("--all", help="List the internal views too.")] = False,
     warehouse: Warehouse = None,
 ) -> None:
     """Query the warehouse. With no query, list its tables and views.
 
     Example: irwh sql "select recipe, accuracy from condition_summary"
     """
-    from irwh.workflow.query import print_query
+    from irwh.cli.output import open_warehouse, printing, say
+    from irwh.report.columns import column_query
+    from irwh.report.formats import definitions_text, listing_text, write_rows
 
-    print_query(sys.stdin.read() if query == "-" else query, output, run, warehouse)
+    is_listing = query is None
+    if describe:
+        query = column_query(describe)
+    elif query is None:
+        query = "from descriptions" if show_all else "from descriptions where stage is not null"
+    elif query == "-":
+        query = sys.stdin.read()
+    with open_warehouse(warehouse).query(query, run or ()) as result:
+        if result is None:
+            return
+        if output == "table" and describe:
+            say(
+                definitions_text(
+                    [(name, f"{text} ({kind})") for name, kind, text in result.fetchall()]
+                )
+            )
+        elif output == "table" and is_listing:
+            say(listing_text(result.fetchall()))
+        else:
+            with printing():
+                write_rows(result, output, sys.stdout)

@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from irwh.cli.app import Config, Runs, Warehouse, app
+from irwh.errors import IrwhError
 
 
 class _TakesConfigKeys(TyperCommand):
@@ -35,12 +36,12 @@ def run(
 
     Example: irwh run --config ollama_smoke --model llama3.1 --sample-size 50
     """
+    from irwh.cli import run_output
     from irwh.config.flags import parse_flags
-    from irwh.workflow import experiment
 
     flags = parse_flags(context.args)
     raise typer.Exit(
-        experiment.run(config, warehouse=warehouse, dry_run=dry_run, **flags).exit_code
+        run_output.run(config, warehouse=warehouse, dry_run=dry_run, **flags).exit_code
     )
 
 
@@ -50,11 +51,11 @@ def plan(context: typer.Context, config: Config = None, warehouse: Warehouse = N
 
     Example: irwh plan --config mock_smoke
     """
+    from irwh.cli.output import open_warehouse, say
     from irwh.config.flags import parse_flags
-    from irwh.workflow import planning, reports
+    from irwh.report.status import status_text
 
-    run_ids = planning.plan(config, parse_flags(context.args), warehouse)
-    print(reports.status(run_ids, None, warehouse))
+    say(status_text(open_warehouse(warehouse).plan(config, **parse_flags(context.args)).status()))
 
 
 @app.command()
@@ -63,9 +64,13 @@ def fetch(runs: Runs = None, config: Config = None, warehouse: Warehouse = None)
 
     Example: irwh fetch mock_smoke
     """
-    from irwh.workflow import resume
+    from irwh.cli.output import open_warehouse, study_to_fetch
+    from irwh.cli.run_output import print_outcome
 
-    raise typer.Exit(resume.fetch(runs, config, warehouse).exit_code)
+    if study := study_to_fetch(open_warehouse(warehouse), runs, config):
+        with study:
+            study.fetch()
+            raise typer.Exit(print_outcome(study).exit_code)
 
 
 batch = typer.Typer(help="Hand pending requests to vLLM or OpenAI's Batch API as files.")
@@ -86,9 +91,14 @@ def write(
 
     Example: irwh batch write my_study --shards 8
     """
-    from irwh.workflow import resume
+    from irwh.cli.output import open_warehouse, say, study_to_fetch
 
-    raise typer.Exit(resume.write_batches(runs, config, out, shards, warehouse))
+    study = study_to_fetch(open_warehouse(warehouse), runs, config)
+    batches = study.write_batches(out, shards) if study else {}
+    for run_id, written in batches.items():
+        say(f"{run_id}\n{written}")
+    if any(written.stop_reason for written in batches.values()):
+        raise typer.Exit(IrwhError.exit_code)
 
 
 @batch.command()
@@ -99,14 +109,21 @@ def read(
 
     Example: irwh batch read output/*.jsonl
     """
-    from irwh.workflow import resume
+    from irwh.cli.output import open_warehouse, say
+    from irwh.report.status import status_text
 
-    raise typer.Exit(resume.read_batches(paths, warehouse))
+    opened = open_warehouse(warehouse)
+    result = opened.read_batches(*paths)
+    say(f"{result}\n\n{status_text(opened.study(*result.run_ids).status())}")
+    if result.n_failed or result.n_foreign:
+        raise typer.Exit(IrwhError.exit_code)
 
 
 @batch.command()
 def release(runs: Runs = None, config: Config = None, warehouse: Warehouse = None) -> None:
     """Stop waiting for written requests, so that they can be fetched again."""
-    from irwh.workflow import resume
+    from irwh.cli.output import open_warehouse, say, study_to_fetch
 
-    resume.release_batches(runs, config, warehouse)
+    if study := study_to_fetch(open_warehouse(warehouse), runs, config):
+        for run_id, released in study.release_batches().items():
+            say(f"{run_id}\n{released}")

@@ -173,8 +173,6 @@ def _validated(settings: Settings, is_only_run: bool) -> RunConfig:
     }
     if "data_path" in settings or "data_sql" in settings:
         settings.setdefault("dataset", "generic-jsonl")
-    if settings.get("provider") == "mock":
-        settings.setdefault("model", "mock")
     run = "" if is_only_run else f"in {settings.get('experiment_name') or settings.get('model')}, "
     try:
         config = RunConfig.model_validate(settings)

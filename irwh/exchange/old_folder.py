@@ -8,7 +8,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import duckdb
+import orjson
+import pyarrow as pa
 from pydantic import ValidationError
 
 from irwh.config.files import read_config
@@ -18,17 +19,19 @@ from irwh.config.schema import PromptConfig, RunConfig
 from irwh.config.secrets import refuse_keys
 from irwh.config.spellings import modernised
 from irwh.errors import InputError
+from irwh.lines import numbered_lines
+from irwh.providers.bodies import parse_json
 from irwh.resources import sql_file
-from irwh.store.db import Connection, file_literal, value
+from irwh.score.result_texts import TEXT_COLUMNS
+from irwh.store.db import Connection, Row, text_scan, value
+from irwh.store.parquet import ROW_GROUP_BYTES, FileWriter
+from irwh.store.session import Session
 
 ROWS = "results.jsonl"
 TOLERANCE = 1e-9
-_UNUSABLE = """
-    select min(line_number) from old_lines
-    where line is null or json_type(line) != 'OBJECT'
-        or (line ->> 'question_id') is null or (line ->> 'gold_answer') is null
-        or try_cast(line ->> 'k' as integer) is null
-"""
+_STAGED = pa.schema(
+    [("line_number", pa.int64()), *((name, pa.string()) for name in ("line", *TEXT_COLUMNS))]
+)
 
 
 def find_folders(root: Path) -> Iterator[Path]:
@@ -49,50 +52,55 @@ def read_settings(folder: Path) -> dict[str, Any]:
         raise InputError(f"{file}: {error}") from None
 
 
-def read_rows(db: Connection, folder: Path, settings: dict[str, Any]) -> bool:
-    """Fill the temp table `old_rows`. Says whether a torn last line, as a crash leaves, was cut."""
-    file = folder / ROWS
-    longest = min(max(file.stat().st_size, 2**24), 2**26)
-    try:
-        db.execute(
-            "create or replace temp table old_lines as "
-            "select json as line, ordinality as line_number "
-            f"from read_ndjson_objects({file_literal(file)}, ignore_errors = true, "
-            f"hive_partitioning = false, maximum_object_size = {longest}) with ordinality"
-        )
-        _mend_lines(db, file)
-        last = value(db, "select max(line_number) from old_lines")
-        is_torn = bool(
-            value(db, "delete from old_lines where line_number = ? and line is null", [last])
-        )
-    except duckdb.InvalidInputException as error:
-        raise InputError(f"{file}: {error}") from None
-    if number := value(db, _UNUSABLE):
+def read_rows(tx: Session, folder: Path, settings: dict[str, Any]) -> bool:
+    """Make `computed.old_rows` and `computed.old_texts`.
+
+    Says whether the last line was torn, as a crash leaves it, and so is left out.
+    """
+    db, file, staged = tx.db, folder / ROWS, tx.space.new_file(".parquet")
+    with FileWriter(staged, _STAGED, _STAGED.names) as writer:
+        for batch in _staged_lines(file):
+            writer.write(batch)
+    db.execute(f"create or replace view computed.old_texts as from {text_scan([staged])}")
+    query = (
+        "select max(line_number), arg_max_null(line, line_number) is null from computed.old_texts"
+    )
+    [(last, is_torn)] = db.execute(query).fetchall()
+    end = {"end": (last or 0) + (0 if is_torn else 1)}
+    if number := value(db, sql_file("exchange/old_unusable_line"), end):
         raise InputError(
             f"{file}: row {number:,} is not a JSON object with question_id, k and gold_answer. "
             "Mend or remove it; nothing was imported."
         )
     max_tokens = settings.get("max_tokens") or RunConfig.model_fields["max_tokens"].default
-    query = f"create or replace temp table old_rows as {sql_file('exchange/old_rows')}"
-    db.execute(query, {"max_tokens": max_tokens})
-    db.execute("drop table old_lines")
-    return is_torn
+    query = f"create or replace table computed.old_rows as {sql_file('exchange/old_rows')}"
+    db.execute(query, end | {"max_tokens": max_tokens})
+    return bool(is_torn)
 
 
-def _mend_lines(db: Connection, file: Path) -> None:
-    """Python wrote these files, and its JSON allows half a surrogate pair. DuckDB's does not."""
-    unread = set(value(db, "select list(line_number) from old_lines where line is null") or [])
-    if not unread:
-        return
-    with file.open("rb") as lines:
-        for number, line in enumerate(filter(bytes.strip, lines), start=1):
-            if number in unread:
-                try:
-                    text = json.dumps(json.loads(line), ensure_ascii=False)
-                except (ValueError, RecursionError):
-                    continue
-                mended = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-                db.execute("update old_lines set line = ? where line_number = ?", [mended, number])
+def _staged_lines(file: Path) -> Iterator[pa.RecordBatch]:
+    """Each line's long texts, and the rest of it as JSON, which is null if it cannot be read."""
+    lines: list[Row] = []
+    n_bytes = 0
+    for number, line in numbered_lines(file):
+        lines.append({"line_number": number} | _split(line))
+        n_bytes += len(line)
+        if n_bytes >= ROW_GROUP_BYTES:
+            yield pa.RecordBatch.from_pylist(lines, _STAGED)
+            lines, n_bytes = [], 0
+    yield pa.RecordBatch.from_pylist(lines, _STAGED)
+
+
+def _split(line: bytes) -> Row:
+    try:
+        row = parse_json(line)
+    except ValueError:
+        return {}
+    texts = {name: row.pop(name, None) for name in TEXT_COLUMNS} if isinstance(row, dict) else {}
+    return {"line": orjson.dumps(row).decode()} | {
+        name: text if isinstance(text, str | None) else orjson.dumps(text).decode()
+        for name, text in texts.items()
+    }
 
 
 def old_conditions(folder: Path, settings: dict[str, Any], ks: list[int]) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Turning a result folder of the original tool into an ordinary run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,31 +18,9 @@ from irwh.plan.environment import environment
 from irwh.plan.run_id import readable_id
 from irwh.providers.urls import without_credentials
 from irwh.resources import sql_file
-from irwh.store.db import Connection, now, rows, value
-from irwh.store.transaction import Transaction
-
-_FACTS = """
-    select
-        max(run_id) as run_id, max(experiment_name) as experiment_name, max(dataset) as dataset,
-        max(mode) as mode, max(provider) as provider, max(model) as model,
-        max(token_limit.max_tokens) as max_tokens,
-        max(token_limit.warning_ratio) as max_token_warning_ratio,
-        max(repeat_idx) + 1 as repeats, count(distinct question_id) as n_items,
-        list(distinct k order by k) as k_values,
-        bit_xor(md5_number(to_json(
-            [question_id, k::varchar, repeat_idx::varchar, response_text, is_correct::varchar]
-        )))::varchar as content
-    from old_rows
-"""
-_CHANGES = """
-    select
-        count(*) as n_trials,
-        count(*) filter (outcome = 'failed') as n_failed,
-        count(*) filter (is_correct and not recorded_is_correct) as n_now_correct,
-        count(*) filter (recorded_is_correct and not is_correct) as n_now_wrong
-    from scores
-    where run_id = ?
-"""
+from irwh.store.db import Connection, Row, literals, now, rows, value
+from irwh.store.schema import tables
+from irwh.store.session import Session
 
 
 @dataclass(frozen=True)
@@ -54,14 +32,43 @@ class OldRun:
     is_torn: bool = False
     n_checked: int = 0
     differences: list[str] = field(default_factory=list)
+    # Its trials, failed calls, and verdicts that irwh's grading changed.
+    counts: Row = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        if self.run_id is None:
+            return f"{self.folder}: skipped, as it has no rows in {ROWS}."
+        counts = self.counts
+        n_changed = counts["n_now_correct"] + counts["n_now_wrong"]
+        lines = [
+            f"{self.folder}: {'imported as' if self.is_new else 'here already as'} {self.run_id}",
+            f"  {counts['n_trials']:,} trials; "
+            f"{counts['n_failed']:,} failed calls count as missing.",
+            f"  {n_changed:,} verdicts changed: {counts['n_now_correct']:,} to correct, "
+            f"{counts['n_now_wrong']:,} to wrong.",
+        ]
+        if self.is_torn:
+            lines.append(f"  The last line of {ROWS} was cut off, and is left out.")
+        if not (self.folder / "config.json").is_file():
+            lines.append("  It has no config.json, so k is taken as the number of insight copies.")
+        if self.differences:
+            lines.append(
+                "  Its aggregate_summary.json does not match its rows, which are what counts here:"
+            )
+            lines += [f"    {difference}" for difference in sorted(self.differences)[:5]]
+        elif self.n_checked:
+            lines.append(f"  The old verdicts give {self.n_checked} of its own aggregates to 1e-9.")
+        else:
+            lines.append("  It has no aggregates to check.")
+        return "\n".join(lines)
 
 
-def draft_old_run(tx: Transaction, folder: Path) -> OldRun:
+def draft_old_run(tx: Session, folder: Path) -> OldRun:
     if not (folder / ROWS).is_file():
         return OldRun(folder)
     db, settings = tx.db, read_settings(folder)
-    is_torn = read_rows(db, folder, settings)
-    [facts] = rows(db, _FACTS)
+    is_torn = read_rows(tx, folder, settings)
+    [facts] = rows(db, sql_file("exchange/old_facts"))
     if not facts["n_items"]:
         return OldRun(folder)
     # The rows decide the id, so a copy of a folder is the same run wherever it lies.
@@ -76,7 +83,15 @@ def draft_old_run(tx: Transaction, folder: Path) -> OldRun:
     return OldRun(folder, known or run_id, not known, is_torn, *check_aggregates(db, folder))
 
 
-def _add_run(tx: Transaction, folder: Path, run: dict[str, Any], settings: dict[str, Any]) -> None:
+def with_changes(db: Connection, old: OldRun) -> OldRun:
+    """The run with its `counts`, from a connection on which it is graded."""
+    if old.run_id is None:
+        return old
+    [counts] = rows(db, sql_file("exchange/old_changes"), [old.run_id])
+    return replace(old, counts=counts)
+
+
+def _add_run(tx: Session, folder: Path, run: dict[str, Any], settings: dict[str, Any]) -> None:
     db = tx.db
     # Its own name, so that the sample does not become the latest version of the whole dataset.
     dataset = f"imported:{run.get('dataset', 'unknown')}"
@@ -84,14 +99,14 @@ def _add_run(tx: Transaction, folder: Path, run: dict[str, Any], settings: dict[
     conditions = old_conditions(folder, settings, run["k_values"])
     tx.append_rows("conditions", [{"run_id": run["run_id"], **each} for each in conditions])
     db.execute(
-        f"create or replace temp table old_trials as {sql_file('exchange/old_trials')}",
+        f"create or replace table computed.old_trials as {sql_file('exchange/old_trials')}",
         {key: run.get(key) for key in ("run_id", "model_key", "seed")} | {"checksum": checksum},
     )
-    tx.append("trials", "from old_trials")
-    tx.append("responses", "from old_trials where is_answered")
-    tx.append("failures", "from old_trials where not is_answered")
+    _append_own_columns(tx, "trials", "from computed.old_trials")
+    _append_own_columns(tx, "responses", sql_file("exchange/old_responses"))
+    _append_own_columns(tx, "failures", "from computed.old_trials where not is_answered")
     fetch = {"fetch_id": run["model_key"], "via": "import", "started_at": now()}
-    tx.append_rows("fetches", [run | fetch])
+    tx.append_rows("fetches", [fetch | {key: run[key] for key in ("run_id", "model_key")}])
     config = {
         key: without_credentials(v) if key.endswith("_url") and isinstance(v, str) else v
         for key, v in settings.items()
@@ -112,48 +127,27 @@ def _add_run(tx: Transaction, folder: Path, run: dict[str, Any], settings: dict[
         "environment": environment(),
         "planned_at": now(),
     }
-    tx.append_rows("plans", [{key: defaults[key] for key in kept} | run | ours])
+    recorded = {key: run[key] for key in tables()["plans"].columns if key in run}
+    tx.append_rows("plans", [{key: defaults[key] for key in kept} | recorded | ours])
 
 
-def _add_problems(tx: Transaction, name: str, folder: Path) -> str:
-    tx.db.execute(f"create or replace temp table old_items as {sql_file('exchange/old_items')}")
-    checksum = dataset_checksum(tx.db, "old_items")
+def _append_own_columns(tx: Session, table: str, query: str) -> None:
+    own = f"columns(lambda name: name in {literals(tables()[table].columns)})"
+    tx.append(table, f"select {own} from ({query})")
+
+
+def _add_problems(tx: Session, name: str, folder: Path) -> str:
+    tx.db.execute(f"create or replace table computed.old_items as {sql_file('exchange/old_items')}")
+    checksum = dataset_checksum(tx.db, "computed.old_items")
     if tx.append(
-        "problems", "select $checksum as dataset_checksum, * from old_items", {"checksum": checksum}
+        "problems",
+        "select $checksum as dataset_checksum, * from computed.old_items",
+        {"checksum": checksum},
     ):
-        [counts] = rows(
-            tx.db, "select count(*) as n_rows, count(skill_text) as n_with_insight from old_items"
-        )
+        columns = "count(*) as n_rows, count(skill_text) as n_with_insight"
+        [counts] = rows(tx.db, f"select {columns} from computed.old_items")
         load = {"name": name, "dataset_checksum": checksum, "source": folder.resolve().name}
         tx.append_rows(
             "loads", [load | counts | {"n_dropped": 0, "dropped": {}, "loaded_at": now()}]
         )
     return checksum
-
-
-def old_run_text(db: Connection, old: OldRun) -> str:
-    """What the import found, from a connection on which the run is scored."""
-    if old.run_id is None:
-        return f"{old.folder}: skipped, as it has no rows in {ROWS}."
-    [counts] = rows(db, _CHANGES, [old.run_id])
-    n_changed = counts["n_now_correct"] + counts["n_now_wrong"]
-    lines = [
-        f"{old.folder}: {'imported as' if old.is_new else 'here already as'} {old.run_id}",
-        f"  {counts['n_trials']:,} trials; {counts['n_failed']:,} failed calls count as missing.",
-        f"  {n_changed:,} verdicts changed: {counts['n_now_correct']:,} to correct, "
-        f"{counts['n_now_wrong']:,} to wrong.",
-    ]
-    if old.is_torn:
-        lines.append(f"  The last line of {ROWS} was cut off, and is left out.")
-    if not (old.folder / "config.json").is_file():
-        lines.append("  It has no config.json, so k is taken as the number of insight copies.")
-    if old.differences:
-        lines.append(
-            "  Its aggregate_summary.json does not match its rows, which are what counts here:"
-        )
-        lines += [f"    {difference}" for difference in sorted(old.differences)[:5]]
-    elif old.n_checked:
-        lines.append(f"  The old verdicts give {old.n_checked} of its own aggregates to 1e-9.")
-    else:
-        lines.append("  It has no aggregates to check.")
-    return "\n".join(lines)

@@ -1,58 +1,94 @@
 """Rechecking a warehouse's files, hashes and keys."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from irwh.config.identity import model_key
+from irwh.errors import IrwhError
 from irwh.load.checksum import dataset_checksum
-from irwh.plan.runs import stored_run
+from irwh.plan.runs import NewerConfigError, stored_run
 from irwh.resources import sql_file
+from irwh.store.checks import fault_of
 from irwh.store.db import Connection, literal, rows, value
-from irwh.store.schema import tables
-from irwh.store.snapshot import Part, editing, file_sha256, publish, read_snapshot
+from irwh.store.exports import is_export, read_index
+from irwh.store.files import publish
+from irwh.store.schema import fact_tables, tables
+from irwh.store.snapshot import Part, editing, read_snapshot, unlisted_parts
 from irwh.store.store import Store
 
 
-def find_damage(store: Store) -> list[str]:
-    """A sentence for each fault. The rows are checked once the files are known to be sound."""
-    if damage := list(_damaged_files(store).values()):
-        return damage
-    with store.connect() as db:
-        return [
+@dataclass(frozen=True)
+class Verification:
+    """`damage` has a sentence for each fault. With any in the files, no rows are checked."""
+
+    damage: list[str]
+    n_files: int = 0
+    n_responses: int = 0
+    # Parts that the snapshot did not list. Every command reads them, and lists them if it can.
+    n_unlisted: int = 0
+
+
+def verify(store: Store) -> Verification:
+    n_unlisted = len(unlisted_parts(store.root, read_snapshot(store.root)))
+    damaged = damaged_files(store)
+    if damage := [fault for part, fault in damaged.items() if not _is_cache(part)]:
+        return Verification(damage)
+    if damaged and store.can_update:
+        with editing(store.root) as snapshot:
+            snapshot.retire_cache()
+    with store.open() as session:
+        db = session.db
+        damage = [
             *_unreadable_lines(store),
             *_repeated_keys(db),
             *_changed_identities(db),
             *_broken_links(db),
         ]
+        n_files = sum(len(session.files()[name]) for name in fact_tables())
+        return Verification(
+            damage, n_files, value(db, "select count(*) from responses"), n_unlisted
+        )
 
 
 def drop_damaged(store: Store) -> list[str]:
-    """Take damaged files off the snapshot, so that an import or a fetch can fill the gap."""
-    damaged = _damaged_files(store)
+    """Take damaged files off the snapshot, so that an import or a rerun can fill the gap."""
+    store.require_writable()
+    damaged = damaged_files(store)
     if damaged:
         with editing(store.root) as snapshot:
             snapshot.parts = [part for part in snapshot.parts if part not in damaged]
-            snapshot.journals = [part for part in snapshot.journals if part not in damaged]
+            snapshot.retire_cache()
             for file in filter(Path.exists, (store.root / part.path for part in damaged)):
                 publish(file, store.root / "damaged" / file.name)
-    return list(damaged.values())
+    return [fault for part, fault in damaged.items() if not _is_cache(part)]
 
 
-def _damaged_files(store: Store) -> dict[Part, str]:
-    snapshot, damaged = read_snapshot(store.root), {}
-    for part in snapshot.parts:
-        file = store.root / part.path
-        held = ", ".join(filter(None, [f"{part.rows:,} rows of {part.table}", part.partition]))
-        if not file.is_file():
-            damaged[part] = f"{part.path} is missing ({held})."
-        elif not file_sha256(file).startswith(file.stem):
-            damaged[part] = f"{part.path} no longer matches its SHA-256 ({held})."
-    for journal in snapshot.journals:
-        # A live fetch may have rolled it since the snapshot was read.
-        is_gone = not (store.root / journal.path).is_file()
-        if is_gone and journal in read_snapshot(store.root).journals:
-            damaged[journal] = f"{journal.path} is missing (the latest {journal.table})."
-    return damaged
+def damaged_files(store: Store) -> dict[Part, str]:
+    """The files of a warehouse or an export that are missing or changed, each with a sentence."""
+    root = store.root
+    if is_export(root):
+        hashes = read_index(root).sha256
+        faults = {
+            part: fault_of(root, part, hashes[part.path])
+            for part in (Part(Path(name).stem, None, name) for name in hashes)
+        }
+    else:
+        snapshot = store.snapshot()
+        unlisted = unlisted_parts(root, snapshot)
+        faults = {part: fault_of(root, part) for part in unlisted}
+        if unlisted and not any(faults.values()):
+            # An old snapshot may list parts that were since merged into the unlisted ones.
+            with suppress(IrwhError):
+                store.mend()
+            snapshot = store.snapshot()
+        faults |= {part: fault_of(root, part) for part in snapshot.parts}
+    return {part: fault for part, fault in faults.items() if fault}
+
+
+def _is_cache(part: Part) -> bool:
+    return part.table in tables() and tables()[part.table].is_cache
 
 
 def _unreadable_lines(store: Store) -> Iterator[str]:
@@ -61,7 +97,7 @@ def _unreadable_lines(store: Store) -> Iterator[str]:
 
 
 def _repeated_keys(db: Connection) -> Iterator[str]:
-    for table in tables().values():
+    for table in map(tables().__getitem__, fact_tables()):
         key = ", ".join(table.key)
         n_keys = f"select count(*) from (select distinct {key} from {table.name})"
         if count := value(db, f"select count(*) - ({n_keys}) from {table.name}"):
@@ -74,9 +110,11 @@ def _changed_identities(db: Connection) -> Iterator[str]:
         if dataset_checksum(db, problems) != dataset["checksum"]:
             yield f'The problems of "{dataset["name"]}" no longer match their checksum.'
     for row in rows(db, "select run_id, dataset_checksum from runs where origin = 'planned'"):
-        run = stored_run(db, row["run_id"])
-        if model_key(run.config, row["dataset_checksum"]) != run.model_key:
-            yield f"The config of {run.run_id} no longer gives its model_key."
+        # Only the version that knows all of a run's settings can work out its key.
+        with suppress(NewerConfigError):
+            run = stored_run(db, row["run_id"])
+            if model_key(run.config, row["dataset_checksum"]) != run.model_key:
+                yield f"The config of {run.run_id} no longer gives its model_key."
 
 
 def _broken_links(db: Connection) -> Iterator[str]:

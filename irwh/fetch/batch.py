@@ -1,7 +1,7 @@
 """Handing a run's pending requests to a batch engine, as files of JSON lines."""
 
 import math
-import tempfile
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -19,8 +19,9 @@ from irwh.plan.runs import Run
 from irwh.providers.base import Provider
 from irwh.providers.http_provider import HttpProvider
 from irwh.providers.request import Request
-from irwh.store.db import Connection, Row, now, parquet_scan, value
-from irwh.store.parts import write_parquet
+from irwh.resources import sql_file
+from irwh.store.db import Row, now, value
+from irwh.store.session import Session
 from irwh.store.store import Store
 from irwh.text import counted, dollars
 
@@ -65,47 +66,80 @@ def write_batch(store: Store, run: Run, folder: Path, shards: int | None = None)
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
     provider = batch_provider(run)
     _check(provider, shards)
-    with sole_writer(store, run), store.connect([run.run_id], through="fetch") as db:
-        n_held = value(db, "select count(*) from batched")
-        pending = Pending(store.root, db, run)
-        if not pending.size:
-            return BatchWritten((), 0, n_held, None, None)
-        budget = None if run.config.max_cost is None else Budget(store, run, provider)
-        ceilings, refusal = _ceilings(pending, provider, budget)
-        if not ceilings:
-            return BatchWritten((), 0, n_held, None, refusal)
-        fetch = fetch_row(run, "batch")
-        lines = _lines(islice(pending, len(ceilings)), provider, fetch["fetch_id"])
+    with sole_writer(store, run), store.open([run.run_id]) as session:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
-                drafts = _write_files(lines, len(ceilings), shards, Path(scratch))
-                # Recorded before the files appear, or a crash could get them paid for twice.
-                _record(store, db, fetch, ceilings, Path(scratch))
-                files = tuple(
-                    draft.rename(folder / f"batch-{fetch['fetch_id']}-{index}.jsonl")
-                    for index, draft in enumerate(drafts)
-                )
+            return _write(store, session, run, provider, folder, shards)
         except OSError as error:
             raise InputError(f"Cannot write the batch in {folder}: {error}.") from None
-    most = None if ceilings[0] is None else sum(filter(None, ceilings))
-    return BatchWritten(files, len(ceilings), n_held, most, refusal)
 
 
 def release_batch(store: Store, run: Run) -> BatchReleased:
     """Give up every batch that holds a request of this run. Its output can still be read."""
-    with sole_writer(store, run), store.transaction() as tx:
-        tx.db.execute(
-            """create temp table held as from batched where fetch_id in (
-                select fetch_id from batched
-                semi join (from trials where run_id = ?) using (prompt_hash, model_key, repeat_idx)
-            )""",
-            [run.run_id],
-        )
-        n_released = value(tx.db, "select count(*) from held")
-        tx.append("releases", "select distinct fetch_id, ? as released_at from held", [now()])
+    with sole_writer(store, run), store.open() as tx:
+        held = dict(tx.db.execute(sql_file("fetch/batches_of_run"), [run.run_id]).fetchall())
+        tx.append_rows("releases", [{"fetch_id": each, "released_at": now()} for each in held])
         tx.commit()
-    return BatchReleased(n_released)
+    return BatchReleased(sum(held.values()))
+
+
+def _write(
+    store: Store,
+    session: Session,
+    run: Run,
+    provider: HttpProvider,
+    folder: Path,
+    shards: int | None,
+) -> BatchWritten:
+    """Stage the files, record the batch, and only then show the files.
+
+    In the other order a kill could get the requests paid for twice. In this order it can leave
+    recorded files staged, so those of earlier calls are shown too.
+    """
+    n_held = value(session.db, "select count(*) from batched")
+    pending = Pending(session.db, run)
+    ceilings: list[float | None] = []
+    refusal = None
+    if pending.size:
+        budget = None if run.config.max_cost is None else Budget(store, run, provider)
+        ceilings, refusal = _ceilings(pending, provider, budget)
+    if ceilings:
+        fetch = fetch_row(run, "batch")
+        staging = _staging_folder(folder, run, fetch["fetch_id"])
+        staging.mkdir(parents=True)
+        lines = _lines(islice(pending, len(ceilings)), provider, fetch["fetch_id"])
+        _write_files(lines, len(ceilings), shards, staging)
+        _record(session, fetch, ceilings)
+    files, n_shown = _show_staged(session, run, folder)
+    most = sum(filter(None, ceilings)) if ceilings and ceilings[0] is not None else None
+    return BatchWritten(files, n_shown, n_held + len(ceilings) - n_shown, most, refusal)
+
+
+def _staging_folder(folder: Path, run: Run, fetch_id: str) -> Path:
+    return folder / f".irwh-{run.model_key}-{fetch_id}"
+
+
+def _show_staged(session: Session, run: Run, folder: Path) -> tuple[tuple[Path, ...], int]:
+    """Move the staged files of batches that are out into the folder, and delete unrecorded ones.
+
+    Gives those batches' files, and how many requests they hold.
+    """
+    query = "select fetch_id, count(*) from batched group by fetch_id"
+    batches = dict(session.db.execute(query).fetchall())
+    own = set(value(session.db, "select list(fetch_id) from stored.fetches") or ())
+    files: list[Path] = []
+    n_requests = 0
+    for staging in sorted(folder.glob(_staging_folder(folder, run, "*").name)):
+        fetch_id = staging.name.rpartition("-")[2]
+        if fetch_id in batches:
+            for draft in staging.iterdir():
+                draft.rename(folder / f"batch-{fetch_id}-{draft.name}.jsonl")
+            written = folder.glob(f"batch-{fetch_id}-*.jsonl")
+            files += sorted(written, key=lambda file: int(file.stem.rpartition("-")[2]))
+            n_requests += batches[fetch_id]
+            staging.rmdir()
+        elif fetch_id not in own:
+            shutil.rmtree(staging)
+    return tuple(files), n_requests
 
 
 def _check(provider: Provider, shards: int | None) -> None:
@@ -141,7 +175,7 @@ def _lines(requests: Iterator[Request], provider: HttpProvider, fetch_id: str) -
         yield orjson.dumps(line) + b"\n"
 
 
-def _write_files(lines: Iterator[bytes], n: int, shards: int | None, folder: Path) -> list[Path]:
+def _write_files(lines: Iterator[bytes], n: int, shards: int | None, folder: Path) -> None:
     """Even shards if their number is given, and else files as large as the API takes."""
     files: list[Path] = []
     line = next(lines, None)
@@ -156,23 +190,11 @@ def _write_files(lines: Iterator[bytes], n: int, shards: int | None, folder: Pat
                 file.write(line)
                 n_written += 1
                 line = next(lines, None)
-    return files
 
 
-def _record(
-    store: Store, db: Connection, fetch: Row, ceilings: list[float | None], scratch: Path
-) -> None:
-    held = scratch / "held.parquet"
-    query = """
-        select prompt_hash, $model_key as model_key, repeat_idx, $fetch_id as fetch_id,
-            1 as attempt, ceiling
-        from (from work order by position limit $n)
-        positional join (select unnest(from_json($ceilings, '["double"]')) as ceiling)
-    """
+def _record(session: Session, fetch: Row, ceilings: list[float | None]) -> None:
     parameters = {name: fetch[name] for name in ("model_key", "fetch_id")}
-    parameters |= {"n": len(ceilings), "ceilings": orjson.dumps(ceilings).decode()}
-    write_parquet(db, query, held, parameters)
-    with store.transaction() as tx:
-        tx.append_rows("fetches", [fetch])
-        tx.append("reservations", f"from {parquet_scan([held])}")
-        tx.commit()
+    parameters["ceilings"] = orjson.dumps(ceilings).decode()
+    session.append("reservations", sql_file("fetch/batch_reservations"), parameters)
+    session.append_rows("fetches", [fetch])
+    session.commit()

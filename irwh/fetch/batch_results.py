@@ -1,31 +1,33 @@
 """Reading a batch engine's output files into responses and failures."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from irwh.errors import InputError
-from irwh.fetch.locks import sole_writer
+from irwh.fetch.locks import holding_model
 from irwh.fetch.rows import Rows
+from irwh.lines import numbered_lines
 from irwh.plan.runs import Run, stored_run
 from irwh.providers import batch_provider_names, provider_for
 from irwh.providers.bodies import as_count, as_object, parse_json
 from irwh.providers.failures import Failure, printable
 from irwh.providers.http_provider import HttpProvider
 from irwh.providers.request import Request
-from irwh.store.db import Connection, Row
-from irwh.store.journal import lines_query
+from irwh.resources import sql_file
+from irwh.store.db import Row
+from irwh.store.journal import Lines
+from irwh.store.session import Session
 from irwh.store.store import Store
 from irwh.text import counted
 
 # Enough of the prompt's hash to be unique, and short enough for an id of 64 characters.
 ID_DIGITS = 32
-PAGE_LINES = 5000
+PAGE_BYTES = 16 * 2**20
 MOST_NAMED = 20
 
 Line = tuple[str, dict[str, Any]]
@@ -84,11 +86,10 @@ class BatchRead:
 def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
     """Store the lines of output files, or of folders of them. Rereading adds no response."""
     files = [file for path in paths for file in _files(Path(path))]
-    with store.connect() as db, tempfile.TemporaryDirectory(prefix="irwh-") as scratch:
-        reader = _Reader(db, Path(scratch))
-        lines = (line for file in files for line in _lines(file))
-        while page := list(islice(lines, PAGE_LINES)):
-            reader.read(page)
+    with store.open() as tx:
+        reader = _Reader(tx)
+        tx.append_batches("responses", reader.responses(_pages(files)))
+        tx.append_batches("failures", Lines("failures", reader.failures_file))
         result = reader.result
         if not reader.runs:
             named = "".join(f"\n  {line}" for line in result.foreign)
@@ -96,12 +97,15 @@ def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
                 f"No line answers a request that was written from {store.root}. Name the "
                 f"engine's output files, and check --warehouse.{named}"
             )
-        for run in {run.model_key: run for run in reader.runs.values()}.values():
-            n_fresh, n_late = _store(store, run, Path(scratch), reader.longest_line)
-            result.n_fresh += n_fresh
-            result.n_late += n_late
-            result.n_known -= n_fresh + n_late
+        with ExitStack() as held:
+            # In a fixed order, so that two of these commands cannot wait for each other.
+            for model_key in sorted({run.model_key for run in reader.runs.values()}):
+                held.enter_context(holding_model(store, model_key))
+            n_added = tx.commit()
     result.run_ids = list(reader.runs)
+    # A released request may have been fetched meanwhile. Both answers were paid for.
+    result.n_fresh, result.n_late = n_added["responses"], n_added["alternate_responses"]
+    result.n_known -= result.n_fresh + result.n_late
     return result
 
 
@@ -112,54 +116,52 @@ def _files(path: Path) -> list[Path]:
     return found
 
 
-def _lines(file: Path) -> Iterator[Line]:
-    """Each line's place and object. That of a line that is not JSON is empty."""
-    try:
-        with file.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                if line.strip():
-                    try:
-                        parsed = as_object(parse_json(line))
-                    except ValueError:
-                        parsed = {}
-                    yield f"{file}:{number}", parsed
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+def _pages(files: Sequence[Path]) -> Iterator[list[Line]]:
+    """Each line's place and object, some megabytes at a time. A line that is not JSON is empty."""
+    page: list[Line] = []
+    n_bytes = 0
+    for file in files:
+        for number, line in numbered_lines(file):
+            try:
+                parsed = as_object(parse_json(line))
+            except ValueError:
+                parsed = {}
+            page.append((f"{file}:{number}", parsed))
+            n_bytes += len(line)
+            if n_bytes >= PAGE_BYTES:
+                yield page
+                page, n_bytes = [], 0
+    yield page
 
 
 class _Reader:
-    """Turns lines into rows, in a scratch file for each table."""
+    """Turns lines into the rows of responses, and gathers those of failures in a file."""
 
-    def __init__(self, db: Connection, scratch: Path) -> None:
-        self._db, self._scratch = db, scratch
+    def __init__(self, tx: Session) -> None:
+        self._db = tx.db
+        self._page_file = tx.space.new_file(".jsonl")
         self._batches: dict[str, tuple[HttpProvider, Rows]] = {}
-        self._seen_runs: dict[str, Run] = {}
+        self.failures_file = tx.space.new_file(".jsonl")
         # The runs that some line answers.
         self.runs: dict[str, Run] = {}
         self.result = BatchRead()
-        self.longest_line = 0
-        db.execute(f"""
-            create temp table asked as
-            select distinct left(prompt_hash, {ID_DIGITS}) as digits,
-                fetch_id, run_id, prompt_hash, repeat_idx, prompt_chars
-            from reservations
-            inner join (select fetch_id, run_id from fetches where via = 'batch') using (fetch_id)
-            inner join trials using (run_id, prompt_hash, repeat_idx)
-        """)
+        tx.db.execute(
+            f"create table computed.batch_requests as {sql_file('fetch/batch_requests')}",
+            {"id_digits": ID_DIGITS},
+        )
 
-    def read(self, page: list[Line]) -> None:
-        digits = [str(line.get("custom_id"))[:ID_DIGITS] for _, line in page]
-        query = """select * exclude (digits) from asked
-            where digits in (select unnest(from_json(?, '["varchar"]')))"""
-        asked = {}
-        for row in self._db.execute(query, [orjson.dumps(digits).decode()]).fetchall():
-            fetch_id, run_id, prompt_hash, repeat_idx, prompt_chars = row
-            # Only the request's key and size are needed to store its outcome.
-            request = Request(
-                prompt_hash, self._run(run_id).model_key, repeat_idx, (), prompt_chars
-            )
-            asked[custom_id(fetch_id, request)] = fetch_id, run_id, request
-        made: dict[str, list[Row]] = {"responses": [], "failures": []}
+    def responses(self, pages: Iterator[list[Line]]) -> Iterator[Any]:
+        """Arrow batches. They pass through a file, so that they are typed as a journal's are."""
+        with self.failures_file.open("wb") as failures:
+            for page in pages:
+                with self._page_file.open("wb") as responses:
+                    for table, row in self._rows(page):
+                        file = responses if table == "responses" else failures
+                        file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+                yield from Lines("responses", self._page_file)
+
+    def _rows(self, page: list[Line]) -> Iterator[tuple[str, Row]]:
+        asked = self._requests_of(page)
         for place, line in page:
             name = str(line.get("custom_id"))
             if not line:
@@ -169,18 +171,19 @@ class _Reader:
             elif name not in asked:
                 self._skip(place, f'no request has the custom_id "{name[:100]}"')
             else:
-                table, made_row = self._row(line, *asked[name])
-                made[table].append(made_row)
-        for table, found in made.items():
-            lines = [orjson.dumps(each) + b"\n" for each in found]
-            self.longest_line = max([self.longest_line, *map(len, lines)])
-            with (self._scratch / table).open("ab") as file:
-                file.writelines(lines)
+                yield self._row(line, *asked[name])
 
-    def _run(self, run_id: str) -> Run:
-        if run_id not in self._seen_runs:
-            self._seen_runs[run_id] = stored_run(self._db, run_id)
-        return self._seen_runs[run_id]
+    def _requests_of(self, page: list[Line]) -> dict[str, tuple[str, str, Request]]:
+        """By custom_id: the batch, the run, and the request without its messages."""
+        digits = [str(line.get("custom_id"))[:ID_DIGITS] for _, line in page]
+        wanted = """select unnest(from_json(?, '["varchar"]'))"""
+        query = f"select * exclude (digits) from computed.batch_requests where digits in ({wanted})"
+        asked = {}
+        for row in self._db.execute(query, [orjson.dumps(digits).decode()]).fetchall():
+            fetch_id, run_id, prompt_hash, model_key, repeat_idx, prompt_chars = row
+            request = Request(prompt_hash, model_key, repeat_idx, (), prompt_chars)
+            asked[custom_id(fetch_id, request)] = fetch_id, run_id, request
+        return asked
 
     def _skip(self, place: str, why: str) -> None:
         self.result.n_foreign += 1
@@ -189,7 +192,7 @@ class _Reader:
 
     def _row(self, line: Row, fetch_id: str, run_id: str, request: Request) -> tuple[str, Row]:
         if fetch_id not in self._batches:
-            run = self.runs[run_id] = self._run(run_id)
+            run = self.runs[run_id] = stored_run(self._db, run_id)
             provider = batch_provider(run)
             rows = Rows(fetch_id, provider.configured_price())
             self._batches[fetch_id] = provider, rows
@@ -204,26 +207,9 @@ class _Reader:
                 raise failure
             reply = provider.read_reply(response.get("body"))
         except Failure as failure:
-            row = rows.failure(request, failure, 1, is_final=False)
+            row = rows.failure(request, failure, 1, is_final=True)
             self.result.n_failed += 1
             self.result.first_failure = self.result.first_failure or row["message"]
             return "failures", row
         self.result.n_known += 1
         return "responses", rows.response(request, reply, 1)
-
-
-def _store(store: Store, run: Run, scratch: Path, longest_line: int) -> tuple[int, int]:
-    """Add one model's rows, and count the new responses and the new alternates."""
-    responses, failures = (
-        f"(from ({lines_query(table, scratch / table, longest_line)}) where model_key = $key)"
-        for table in ("responses", "failures")
-    )
-    key = {"key": run.model_key}
-    unknown = f"from {responses} anti join responses using (prompt_hash, model_key, repeat_idx"
-    with sole_writer(store, run), store.transaction() as tx:
-        n_fresh = tx.append("responses", f"{unknown})", key)
-        # A released request may have been fetched meanwhile. Both answers were paid for.
-        n_late = tx.append("alternate_responses", f"{unknown}, fetch_id)", key)
-        tx.append("failures", f"from {failures}", key)
-        tx.commit()
-    return n_fresh, n_late

@@ -37,9 +37,9 @@ class Budget:
         self._cap = run.config.max_cost
         self._max_tokens = provider.max_tokens
         run_ids = sorted({run.run_id, *run.config_run_ids})
-        with store.connect(run_ids, through="fetch") as db:
+        with store.open(run_ids) as session:
             [past] = rows(
-                db,
+                session.db,
                 sql_file("fetch/committed"),
                 {
                     "run_ids": run_ids,

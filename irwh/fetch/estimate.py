@@ -8,7 +8,7 @@ from irwh.plan.runs import Run
 from irwh.providers import provider_for
 from irwh.providers.price_lists import PriceLists
 from irwh.resources import sql_file
-from irwh.store.db import Connection, rows
+from irwh.store.db import Connection, Row, rows
 
 # With no stored response to go by, a reply is taken to use this share of max_tokens.
 GUESSED_SHARE = 0.5
@@ -33,21 +33,11 @@ class Estimate:
 def estimate(db: Connection, runs: Sequence[Run]) -> list[Estimate]:
     """Price what each run is missing. It needs no key and sends no prompt."""
     price_lists = PriceLists()
-    return [_estimate(db, run, runs[:index], price_lists) for index, run in enumerate(runs)]
+    counts = rows(db, sql_file("fetch/estimate"), {"run_ids": [run.run_id for run in runs]})
+    return [_estimate(run, found, price_lists) for run, found in zip(runs, counts, strict=True)]
 
 
-def _estimate(
-    db: Connection, run: Run, earlier: Sequence[Run], price_lists: PriceLists
-) -> Estimate:
-    [found] = rows(
-        db,
-        sql_file("fetch/estimate"),
-        {
-            "run_id": run.run_id,
-            "model_key": run.model_key,
-            "earlier": [other.run_id for other in earlier],
-        },
-    )
+def _estimate(run: Run, found: Row, price_lists: PriceLists) -> Estimate:
     n_needed, chars = found["n_needed"], found.pop("chars")
     per_char, n_out, paid = (found.pop(key) for key in ("tokens_per_char", "output", "paid"))
     provider = provider_for(run.config)
@@ -58,4 +48,4 @@ def _estimate(
         ceiling = max(cost, price.ceiling(chars, provider.max_tokens, n_needed))
     elif paid is not None:
         cost = n_needed * paid
-    return Estimate(run.run_id, cost=cost, ceiling=ceiling, **found)
+    return Estimate(cost=cost, ceiling=ceiling, **found)

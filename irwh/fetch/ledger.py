@@ -4,15 +4,13 @@ import shutil
 import uuid
 from contextlib import suppress
 
-import duckdb
-
 from irwh.plan.environment import environment
 from irwh.plan.runs import Run
 from irwh.store.db import Row, now
 from irwh.store.journal import Journal
-from irwh.store.store import Store
+from irwh.store.session import Session
+from irwh.store.store import DISK_ERRORS, Store
 
-DISK_ERRORS = (OSError, duckdb.IOException)
 # For the snapshot and the locks, and for what arrives before the next look at the disk.
 SPARE_BYTES = 2 * 2**20
 
@@ -31,7 +29,7 @@ def fetch_row(run: Run, via: str) -> Row:
 class Ledger:
     """One thread adds rows, while another calls `checkpoint` and at last `close`."""
 
-    def __init__(self, store: Store, run: Run, max_tokens: int) -> None:
+    def __init__(self, store: Store, session: Session, run: Run, max_tokens: int) -> None:
         self._store = store
         self._model_key = run.model_key
         self._journals: dict[str, Journal] = {}
@@ -44,14 +42,17 @@ class Ledger:
         fetch = fetch_row(run, "direct")
         self.fetch_id: str = fetch["fetch_id"]
         try:
-            with store.journal("fetches", None) as journal:
-                journal.append(fetch)
+            session.append_rows("fetches", [fetch])
+            session.commit()
             self._journal("responses")
         except DISK_ERRORS as error:
             self._note(error)
 
     def has_room(self, in_flight: int) -> bool:
-        """Whether the reply to one more request could be stored. The disk is asked now and then."""
+        """Whether one more request may start: rolling keeps up, and its reply fits on the disk."""
+        if any(journal.is_behind for journal in self._journals.values()):
+            return False
+        # The disk is asked only now and then.
         self._room -= 1
         if self._room < in_flight and not self.disk_error:
             free = shutil.disk_usage(self._store.root).free
@@ -62,7 +63,8 @@ class Ledger:
         return not self.disk_error
 
     def add(self, table: str, row: Row) -> None:
-        self.n_fresh += table == "responses"
+        if table == "responses":
+            self.n_fresh += 1
         if (cost := row.get("cost")) is not None:
             self.spent = (self.spent or 0.0) + cost
         try:
@@ -70,6 +72,10 @@ class Ledger:
         except DISK_ERRORS as error:
             self._unsaved.append((table, row))
             self._note(error)
+
+    @property
+    def needs_roll(self) -> bool:
+        return any(journal.is_full for journal in list(self._journals.values()))
 
     def checkpoint(self) -> None:
         for journal in list(self._journals.values()):
@@ -86,7 +92,8 @@ class Ledger:
             try:
                 self._journal(table).append(row)
             except DISK_ERRORS:
-                self.n_fresh -= table == "responses"
+                if table == "responses":
+                    self.n_fresh -= 1
         self._close_journals()
 
     def _close_journals(self) -> None:

@@ -1,101 +1,75 @@
-"""A run's pending requests, item by item, read in pages so that memory stays flat."""
+"""The requests that a run has yet to send, in their order of sending."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
+from irwh.errors import IrwhError
 from irwh.plan.runs import Run
 from irwh.providers import named_provider
 from irwh.providers.request import Message, Request
 from irwh.resources import sql_file
-from irwh.store.db import Connection, file_literal, value
-from irwh.store.snapshot import read_snapshot
+from irwh.store.db import Connection, value
+from irwh.store.texts import texts_in_order
 
-PAGE_CHARS = 32_000_000
-PAGE_ROWS = 20_000
+_FETCH_ROWS = 2048
 
 
-def count_pending(db: Connection, run: Run) -> int:
-    """The run's trials that have no response and are in no batch file."""
-    query = """
-        select count(*) from pending_trials
-        anti join batched using (prompt_hash, model_key, repeat_idx)
-        where run_id = ?
-    """
-    return int(value(db, query, [run.run_id]))
+def runs_with_unsent(db: Connection, runs: Sequence[Run]) -> list[Run]:
+    """Those that have a request with no response, which is in no batch file either."""
+    unsent = set(value(db, "select list(distinct run_id) from unsent_requests") or ())
+    return [run for run in runs if run.run_id in unsent]
 
 
 class Pending:
-    """The run's missing responses as they are now. `db` must stay open while this is iterated."""
+    """The unsent requests as they are now. `db` must stay open while this is iterated."""
 
-    def __init__(self, root: Path, db: Connection, run: Run) -> None:
-        self._root, self._db, self._run = root, db, run
-        self._parts: list[str] = []
+    def __init__(self, db: Connection, run: Run) -> None:
+        self._db, self._run = db, run
         self._golds: dict[tuple[str, int], str] = {}
         self.size: int = value(
             db,
-            f"create or replace temp table work as {sql_file('fetch/work')}",
-            {"run_id": run.run_id, "keeps_order": run.config.stop_when_decided},
+            f"create or replace table computed.queue as {sql_file('fetch/queue')}",
+            {
+                "run_id": run.run_id,
+                "model_key": run.model_key,
+                "keeps_order": run.config.stop_when_decided,
+            },
         )
 
     def __iter__(self) -> Iterator[Request]:
-        model_key = self._run.model_key
         needs_golds = named_provider(self._run.config).answers_with_gold
-        pages = f"""
-            select min(position), max(position)
-            from (select position, sum(prompt_chars) over (order by position) as chars from work)
-            group by chars // {PAGE_CHARS} + position // {PAGE_ROWS}
-            order by all
-        """
-        for first, last in self._db.execute(pages).fetchall():
-            page = f"(from work where position between {first} and {last})"
-            texts = self._answers(page) if needs_golds else self._prompts(page)
-            columns = "position, prompt_hash, repeat_idx, sampling_seed, text, prompt_chars"
-            # Sorted in Python, which moves pointers where DuckDB would copy the long texts.
-            for row in sorted(self._db.execute(f"select {columns} from {texts}").fetchall()):
-                _, prompt_hash, repeat_idx, seed, text, prompt_chars = row
-                messages: tuple[Message, ...] = ()
-                if needs_golds:
-                    # Such a provider reads no prompt, and loading them would only slow it down.
-                    self._golds[prompt_hash, repeat_idx] = text
-                else:
-                    messages = (Message("user", text),)
-                yield Request(prompt_hash, model_key, repeat_idx, messages, prompt_chars, seed)
+        if needs_golds:
+            # Such a provider reads no prompt, and loading them would only slow it down.
+            texts = texts_in_order(
+                self._db, "problems", "answer", sql_file("fetch/queued_problems")
+            )
+        else:
+            texts = texts_in_order(self._db, "prompts", "prompt", "from computed.queue")
+        for (prompt_hash, repeat_idx, seed, n_chars), found in zip(
+            self._rows(), texts, strict=True
+        ):
+            if found is None:
+                raise IrwhError(
+                    f"Some prompts or problems of {self._run.run_id} were lost. Run its config "
+                    "again, which makes them anew."
+                )
+            messages: tuple[Message, ...] = ()
+            if needs_golds:
+                self._golds[prompt_hash, repeat_idx] = found[0]
+            else:
+                messages = (Message("user", found[0]),)
+            yield Request(prompt_hash, self._run.model_key, repeat_idx, messages, n_chars, seed)
 
     def take_gold(self, request: Request) -> str:
         """The gold answer to a request that was yielded. It is then dropped, to save memory."""
         return self._golds.pop((request.prompt_hash, request.repeat_idx))
 
     def prompt_sizes(self) -> list[int]:
-        return list(value(self._db, "select list(prompt_chars order by position) from work"))
+        query = "select list(prompt_chars order by position) from computed.queue"
+        return list(value(self._db, query))
 
-    def _answers(self, page: str) -> str:
-        return f"""{page} inner join (
-            select row_index, answer as text from problems
-            where dataset_checksum in (select dataset_checksum from runs)
-        ) using (row_index)"""
-
-    def _prompts(self, page: str) -> str:
-        """Joining `prompts` would read every prompt for each page; this reads the rows near it."""
-        parts = [part.path for part in read_snapshot(self._root).parts if part.table == "prompts"]
-        # Compaction may replace a part during a long fetch.
-        if not self._parts or not set(self._parts) <= set(parts):
-            self._parts = parts
-            self._db.execute(
-                f"""create or replace temp table places as
-                select position, file_index, file_row_number
-                from {self._scan(parts)} inner join work using (prompt_hash)"""
-            )
-        spans = self._db.execute(
-            f"""select file_index, min(file_row_number), max(file_row_number)
-            from places semi join {page} using (position) group by file_index"""
-        ).fetchall()
-        near = " union all ".join(
-            f"select prompt_hash, prompt as text from {self._scan([self._parts[index]])} "
-            f"where file_row_number between {low} and {high}"
-            for index, low, high in spans
-        )
-        return f"({near}) inner join {page} using (prompt_hash)"
-
-    def _scan(self, paths: list[str]) -> str:
-        files = ", ".join(file_literal(self._root / path) for path in paths)
-        return f"read_parquet([{files}], hive_partitioning = false)"
+    def _rows(self) -> Iterator[tuple[str, int, int | None, int]]:
+        columns = "prompt_hash, repeat_idx, sampling_seed, prompt_chars"
+        with self._db.cursor() as cursor:
+            result = cursor.execute(f"select {columns} from computed.queue")
+            while rows := result.fetchmany(_FETCH_ROWS):
+                yield from rows

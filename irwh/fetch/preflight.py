@@ -2,25 +2,20 @@
 
 from collections.abc import Sequence
 
-from irwh.errors import InputError
 from irwh.fetch.budget import required_price
-from irwh.fetch.pending import count_pending
+from irwh.fetch.pending import runs_with_unsent
 from irwh.plan.runs import Run
 from irwh.providers import provider_for
 from irwh.providers.price_lists import PriceLists
 from irwh.store.db import Connection
 
 
-def check_ready(db: Connection, runs: Sequence[Run], price_lists: PriceLists | None = None) -> None:
-    """Raise `InputError` if a run has something to fetch and could not fetch it."""
-    price_lists = price_lists or PriceLists()
-    for run in runs:
+def check_ready(db: Connection, runs: Sequence[Run], price_lists: PriceLists) -> list[Run]:
+    """The runs that have something to send. Raises `InputError` if one of them could not."""
+    unfinished = runs_with_unsent(db, runs)
+    for run in unfinished:
         provider = provider_for(run.config)
-        try:
-            provider.check_ready()
-        except InputError:
-            # A finished run needs no key.
-            if count_pending(db, run):
-                raise
-        if run.config.max_cost is not None and count_pending(db, run):
+        provider.check_ready()
+        if run.config.max_cost is not None:
             required_price(provider, price_lists)
+    return unfinished

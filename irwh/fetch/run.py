@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
 from importlib import import_module
 from threading import Thread
 
@@ -13,7 +12,8 @@ from irwh.fetch.budget import Budget
 from irwh.fetch.ledger import Ledger
 from irwh.fetch.locks import sole_writer
 from irwh.fetch.model_guard import ModelGuard
-from irwh.fetch.pending import Pending, count_pending
+from irwh.fetch.outcome import FetchOutcome
+from irwh.fetch.pending import Pending
 from irwh.fetch.recorder import Recorder
 from irwh.fetch.rows import Rows
 from irwh.fetch.sender import Sender, SendOptions
@@ -24,22 +24,11 @@ from irwh.providers import named_provider, provider_for
 from irwh.providers.base import Provider, Workload
 from irwh.providers.http_provider import HttpProvider
 from irwh.providers.price_lists import PriceLists
-from irwh.store.db import Connection, value
+from irwh.store.db import value
+from irwh.store.session import Session
 from irwh.store.store import Store
 
 OPEN_FILES = 4096
-
-
-@dataclass(frozen=True)
-class FetchOutcome:
-    # None if there was nothing to send.
-    fetch_id: str | None = None
-    n_fresh: int = 0
-    spent: float | None = None
-    # Why the fetch ended early, with the next step.
-    stop_reason: str | None = None
-    is_interrupted: bool = False
-    is_decided: bool = False
 
 
 def fetch_run(
@@ -48,38 +37,38 @@ def fetch_run(
     *,
     interim: Callable[[], str] | None = None,
     is_decided: Callable[[], bool] | None = None,
+    tidy: Callable[[], None] | None = None,
     price_lists: PriceLists | None = None,
 ) -> FetchOutcome:
     """Fetch and store the run's missing responses. A second Ctrl-C raises `KeyboardInterrupt`.
 
     `interim` gives the table that is shown on the way, and `is_decided` says when to stop early.
+    `tidy` is called every few minutes.
     Pass the `price_lists` that `check_ready` was given, so that none is downloaded again.
     """
     config = run.config
-    # Checked before taking the lock, so that a finished run does not wait for another process.
-    with store.connect([run.run_id], through="fetch") as db:
-        if not count_pending(db, run):
-            return FetchOutcome()
     if issubclass(named_provider(config), HttpProvider):
         # Half of this import is OpenSSL reading certificates, which can overlap with the queries.
         Thread(target=import_module, args=["aiohttp"]).start()
-    with sole_writer(store, run), store.connect([run.run_id], through="fetch") as db:
-        pending = Pending(store.root, db, run)
+    with sole_writer(store, run), store.open([run.run_id]) as session:
+        pending = Pending(session.db, run)
         if not pending.size:
             return FetchOutcome()
         if is_decided and is_decided():
             return FetchOutcome(is_decided=True)
-        longest = value(db, "select max(prompt_chars) from trials where run_id = ?", [run.run_id])
+        longest = value(session.db, "select max(prompt_chars) from wanted_requests")
         provider = provider_for(config, Workload(longest, pending.take_gold))
         provider.check_ready()
-        sender, ledger = _sender_and_ledger(store, db, run, pending, provider, price_lists)
+        sender, ledger = _sender_and_ledger(store, session, run, pending, provider, price_lists)
 
         listener = store.listener if config.show_progress else Listener()
         tables = None
         if interim and config.show_progress and config.progress_summary_interval:
             tables = InterimTables(interim, config.progress_summary_interval)
         rule = StoppingRule(sender, is_decided) if is_decided else None
-        supervisor = Supervisor(sender, ledger, store.tidy, store.listener.notice, tables, rule)
+        supervisor = Supervisor(
+            sender, ledger, tidy or store.tidy, store.listener.notice, tables, rule
+        )
         progress = listener.fetching(config.label or config.model, pending.size)
         _send_supervised(provider, sender, ledger, supervisor, progress)
     return FetchOutcome(
@@ -94,7 +83,7 @@ def fetch_run(
 
 def _sender_and_ledger(
     store: Store,
-    db: Connection,
+    session: Session,
     run: Run,
     pending: Pending,
     provider: Provider,
@@ -104,8 +93,8 @@ def _sender_and_ledger(
     budget = None if config.max_cost is None else Budget(store, run, provider, price_lists)
     guard = None
     if provider.is_self_hosted:
-        query = "select distinct model_digest, reported_model from responses where model_key = ?"
-        guard = ModelGuard(provider, db.execute(query, [run.model_key]).fetchall())
+        query = "select distinct model_digest, reported_model from stored.responses"
+        guard = ModelGuard(provider, session.db.execute(query).fetchall())
     options = SendOptions(
         parallel_workers=config.parallel_workers,
         requests_per_minute=config.requests_per_minute,
@@ -117,7 +106,7 @@ def _sender_and_ledger(
         # The first reply shows whether the price is right, and whether the model is the same.
         starts_alone=bool(budget or (guard and guard.expected_names)),
     )
-    ledger = Ledger(store, run, provider.max_tokens)
+    ledger = Ledger(store, session, run, provider.max_tokens)
     rows = Rows(ledger.fetch_id, budget.price if budget else provider.configured_price())
     send = guard.send if guard else provider.send
     return Sender(iter(pending), send, Recorder(rows, ledger, budget), options), ledger

@@ -134,13 +134,13 @@ class Supervisor:
         saved_at = tidied_at = time.monotonic()
         has_warned = False
         while True:
-            wait([sending], TICK_S)
+            wait([sending], 0 if ledger.needs_roll and not ledger.disk_error else TICK_S)
             # Read first, so that the last report holds the final counts.
             is_done = sending.done()
             progress(ledger.n_fresh, sender.n_given_up, ledger.spent)
             if is_done:
                 return
-            if time.monotonic() - saved_at >= CHECKPOINT_S:
+            if ledger.needs_roll or time.monotonic() - saved_at >= CHECKPOINT_S:
                 ledger.checkpoint()
                 saved_at = time.monotonic()
             if self.n_signals:

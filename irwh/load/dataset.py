@@ -14,8 +14,8 @@ from irwh.load.files import bare_name, check_readable, file_records, reading, se
 from irwh.load.records import Records, Unreadable, folded
 from irwh.load.relations import relation_records
 from irwh.store.db import Row, now, rows, value
-from irwh.store.snapshot import file_sha256
-from irwh.store.transaction import Transaction
+from irwh.store.files import file_sha256
+from irwh.store.session import Session
 
 # Part of `source_key`. A change makes every file load anew, perhaps as another version.
 _READER_VERSION = 2
@@ -39,7 +39,7 @@ class Dataset:
     fields: Mapping[str, str]  # the column taken for each field
 
 
-def load_dataset(tx: Transaction, source: Source) -> Dataset:
+def load_dataset(tx: Session, source: Source) -> Dataset:
     """Draft the source's rows of `problems` and `loads`, unless they are there already."""
     data = Path(source.data).expanduser() if isinstance(source.data, str) else source.data
     source = replace(source, data=data, fields=named_fields(source.fields))
@@ -84,7 +84,7 @@ def _name(source: Source) -> str:
     return bare_name(source.data).stem if isinstance(source.data, Path) else "dataset"
 
 
-def _loaded_before(tx: Transaction, source: Source) -> Dataset:
+def _loaded_before(tx: Session, source: Source) -> Dataset:
     if not source.name:
         raise InputError("Nothing to load. Give a file, a dataset's name or a select.")
     row = find_loaded(tx.db, source.name)
@@ -116,7 +116,7 @@ def _source_key(source: Source, entry: Entry | None) -> str | None:
     return hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()
 
 
-def _is_stored(tx: Transaction, checksum: str, n_rows: int) -> bool:
+def _is_stored(tx: Session, checksum: str, n_rows: int) -> bool:
     """A version that `loads` lists may have lost its problems, if they were dropped as damaged."""
     query = "select count(*) from problems where dataset_checksum = ?"
     return bool(value(tx.db, query, [checksum]) >= n_rows)
@@ -131,7 +131,7 @@ def _read_records(source: Source, scratch: Path) -> Records:
     return file_records(source.data, known)
 
 
-def _add_problems(tx: Transaction, source: Source, is_published: bool) -> Row:
+def _add_problems(tx: Session, source: Source, is_published: bool) -> Row:
     # Imported here because it imports pyarrow, which a finished run does without.
     from irwh.load.staging import stage
 
@@ -156,7 +156,7 @@ def _add_problems(tx: Transaction, source: Source, is_published: bool) -> Row:
     }
 
 
-def _add_load(tx: Transaction, load: Row) -> None:
+def _add_load(tx: Session, load: Row) -> None:
     """Add to `loads`, unless this source is known and its version is the name's latest."""
     query = "select dataset_checksum, source_key from loads where name = ? order by loaded_at desc"
     earlier = tx.db.execute(query, [load["name"]]).fetchall()

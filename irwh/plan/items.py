@@ -1,10 +1,10 @@
-"""Choosing a run's items, in the original tool's order of steps, so that a seed draws its batch."""
+"""Choosing a run's items by the original tool's steps, so that a seed draws the same ones."""
 
 import json
 import random
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
@@ -39,46 +39,55 @@ def as_json(items: list[Item]) -> str:
     return json.dumps([{"item_index": index, **vars(item)} for index, item in enumerate(items)])
 
 
-def choose_items(
-    db: Connection,
-    config: RunConfig,
-    dataset: Dataset,
-    fixed: ItemSet | None,
-    excluded: ItemSet | None,
-) -> Selection:
-    is_retrieved = config.mode == "retrieved"
-    # In retrieved mode an item never sees its own insight, so that cannot give its answer away.
-    leakage = "keep" if is_retrieved and config.answer_leakage == "drop" else config.answer_leakage
-    usable, causes = _usable_rows(db, dataset.checksum, dataset.n_with_insight > 0, leakage)
-    rows, left_out = usable.copy(), causes.copy()
-    if config.shuffle_records:
-        random.Random(config.seed).shuffle(rows)
-    n_library = config.library_size if is_retrieved else 0
-    library, rows, offset = rows[:n_library], rows[n_library:], config.eval_offset
-    if fixed is not None:
-        rows, left_out, offset = _rows_of(db, config, dataset, fixed), Counter(), 0
-    if excluded is not None:
-        taken = _rows_like(db, dataset, excluded)
-        if not taken and not any(excluded.values()):
-            raise InputError(
-                f'exclude_items_from: no id in "{config.exclude_items_from}", such as '
-                f'"{next(iter(excluded))}", is in "{dataset.name}". Check field_question_id.'
-            )
-        left_out["exclude_items_from"] = len(taken.intersection(rows))
-        rows = [row for row in rows if row not in taken]
-    n_usable = len(rows)
-    rows = rows[offset:][: config.sample_size]
-    if is_retrieved:
-        items = _retrieved(db, dataset, library, rows)
-        left_out["no retrieval hit"] = len(rows) - len(items)
-    else:
-        items = [Item(row, row if dataset.n_with_insight else None) for row in rows]
-    if not items:
-        raise InputError(_why_empty(config, dataset, +left_out, n_usable))
-    if config.stop_when_decided and (fixed is not None or not config.shuffle_records):
-        # The stopping rule is valid only over a random order.
-        random.Random(config.seed).shuffle(items)
-    return Selection(items, +left_out)
+class ItemChooser:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        # The runs of a config mostly share this, and it reads the whole dataset.
+        self._usable_rows = lru_cache(maxsize=1)(partial(_usable_rows, db))
+
+    def choose(
+        self,
+        config: RunConfig,
+        dataset: Dataset,
+        fixed: ItemSet | None,
+        excluded: ItemSet | None,
+    ) -> Selection:
+        db = self._db
+        is_retrieved = config.mode == "retrieved"
+        # In retrieved mode an item never sees its own insight, so that cannot give its answer away.
+        leakage = (
+            "keep" if is_retrieved and config.answer_leakage == "drop" else config.answer_leakage
+        )
+        usable, causes = self._usable_rows(dataset.checksum, dataset.n_with_insight > 0, leakage)
+        rows, left_out = usable.copy(), causes.copy()
+        if config.shuffle_records:
+            random.Random(config.seed).shuffle(rows)
+        n_library = config.library_size if is_retrieved else 0
+        library, rows, offset = rows[:n_library], rows[n_library:], config.eval_offset
+        if fixed is not None:
+            rows, left_out, offset = _rows_of(db, config, dataset, fixed), Counter(), 0
+        if excluded is not None:
+            taken = _rows_like(db, dataset, excluded)
+            if not taken and not any(excluded.values()):
+                raise InputError(
+                    f'exclude_items_from: no id in "{config.exclude_items_from}", such as '
+                    f'"{next(iter(excluded))}", is in "{dataset.name}". Check field_question_id.'
+                )
+            left_out["exclude_items_from"] = len(taken.intersection(rows))
+            rows = [row for row in rows if row not in taken]
+        n_usable = len(rows)
+        rows = rows[offset:][: config.sample_size]
+        if is_retrieved:
+            items = _retrieved(db, dataset, library, rows)
+            left_out["no retrieval hit"] = len(rows) - len(items)
+        else:
+            items = [Item(row, row if dataset.n_with_insight else None) for row in rows]
+        if not items:
+            raise InputError(_why_empty(config, dataset, +left_out, n_usable))
+        if config.stop_when_decided and (fixed is not None or not config.shuffle_records):
+            # The stopping rule is valid only over a random order.
+            random.Random(config.seed).shuffle(items)
+        return Selection(items, +left_out)
 
 
 def with_other_cards(
@@ -94,8 +103,6 @@ def with_other_cards(
     return [replace(item, other_row_index=drawn[item.row_index]) for item in items]
 
 
-# The runs of a config mostly share this, and it reads the whole dataset.
-@lru_cache(maxsize=1)
 def _usable_rows(
     db: Connection, checksum: str, has_insights: bool, leakage: str
 ) -> tuple[list[int], Counter[str]]:
@@ -105,11 +112,7 @@ def _usable_rows(
 
 
 def _rows_of(db: Connection, config: RunConfig, dataset: Dataset, wanted: ItemSet) -> list[int]:
-    query = """
-        select question_id, row_index, question, skill_text is not null
-        from problems
-        where dataset_checksum = ? and question_id in (select unnest(?::json::varchar[]))
-    """
+    query = sql_file("plan/problems_by_id")
     found = db.execute(query, [dataset.checksum, json.dumps(list(wanted))]).fetchall()
     where = f'items_from: "{config.items_from}"'
     rows = {question_id: row for question_id, row, _, _ in found}

@@ -1,10 +1,10 @@
 """Planning the runs of a config. A run that is planned already costs a lookup."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from irwh.config.identity import model_key
 from irwh.config.recipes import Condition, compile_conditions
@@ -13,13 +13,16 @@ from irwh.errors import InputError
 from irwh.hashing import digest
 from irwh.load.dataset import Dataset, Source, load_dataset
 from irwh.plan.environment import environment
-from irwh.plan.item_sets import item_set
-from irwh.plan.items import choose_items, with_other_cards
+from irwh.plan.item_sets import ItemSet, item_set
+from irwh.plan.items import ItemChooser, with_other_cards
 from irwh.plan.run_id import run_id
 from irwh.plan.runs import Run
-from irwh.plan.trials import add_trials
-from irwh.store.db import now, rows
-from irwh.store.transaction import Transaction
+from irwh.plan.trials import TrialWriter
+from irwh.providers import CUT_OFF_REASONS
+from irwh.resources import sql_file
+from irwh.store.db import Row, now, rows
+from irwh.store.schema import tables
+from irwh.store.session import Session
 
 
 def source_of(config: RunConfig) -> Source:
@@ -32,54 +35,84 @@ def source_of(config: RunConfig) -> Source:
     return Source(config.dataset, path, fields, config.data_sql)
 
 
+@dataclass(frozen=True)
+class _Design:
+    """A run as its config defines it, before its items are chosen."""
+
+    run: Run
+    dataset: Dataset
+    conditions: list[Condition]
+    item_sets: tuple[ItemSet | None, ItemSet | None]
+
+
 def plan_runs(
-    tx: Transaction, configs: Sequence[RunConfig], evaluators: Sequence[str]
+    tx: Session, configs: Sequence[RunConfig], evaluators: Sequence[str], study: str | None = None
 ) -> list[Run]:
-    """Draft all that the runs need. `evaluators` holds each one's name in the scoring views."""
-    planned = [_plan_run(tx, config) for config in configs]
-    ids = tuple(run.run_id for run, _ in planned)
-    if twice := [name for name in ids if ids.count(name) > 1]:
+    """Draft all that the runs need, and whatever of it was lost since they were first planned.
+
+    `evaluators` holds each one's name in the scoring views. Without `study`, the runs' dataset
+    and models name their study.
+    """
+    datasets: dict[str, Dataset] = {}
+    designs = []
+    for config in configs:
+        source = source_of(config)
+        if repr(source) not in datasets:
+            datasets[repr(source)] = load_dataset(tx, source)
+        designs.append(_design(tx, config, datasets[repr(source)], study))
+    ids = tuple(design.run.run_id for design in designs)
+    if twice := [name for name, count in Counter(ids).items() if count > 1]:
         raise InputError(
             f"Two entries of the config are the same run, {twice[0]}. Drop one, or give each its "
             "own experiment_name; for fresh responses give one a fetch_tag."
         )
-    changed = []
-    for (run, facts), evaluator in zip(planned, evaluators, strict=True):
-        row = _settings(run.config) | facts | {"evaluator": evaluator, "config_run_ids": list(ids)}
-        if not _is_latest(tx, row):
-            changed.append(row | {"planned_at": now()})
-    if changed:
-        software = {"environment": environment()}
-        tx.append_rows("plans", [row | software for row in changed])
-    return [replace(run, config_run_ids=ids) for run, _ in planned]
+    models = dict.fromkeys(config.model for config in configs)
+    shared = {
+        "study": study or "_".join([designs[0].dataset.name, *models]),
+        "config_run_ids": list(ids),
+    }
+    selections = _add_trials(tx, designs)
+    plans = [
+        _settings(design) | selection | shared | {"evaluator": evaluator}
+        for design, selection, evaluator in zip(designs, selections, evaluators, strict=True)
+    ]
+    if not _are_latest(tx, plans):
+        when = {"environment": environment(), "planned_at": now()}
+        tx.append_rows("plans", [plan | when for plan in plans])
+    return [replace(design.run, config_run_ids=ids) for design in designs]
 
 
-def _plan_run(tx: Transaction, config: RunConfig) -> tuple[Run, dict[str, Any]]:
-    dataset = load_dataset(tx, source_of(config))
+def _design(tx: Session, config: RunConfig, dataset: Dataset, study: str | None) -> _Design:
     conditions = compile_conditions(config)
     _check_insights(config, dataset, conditions)
-    sets = item_set(tx.db, config, "items_from"), item_set(tx.db, config, "exclude_items_from")
+    sets = (
+        item_set(tx.db, config, "items_from", study),
+        item_set(tx.db, config, "exclude_items_from", study),
+    )
     key = model_key(config, dataset.checksum)
     run = Run(run_id(config, dataset, conditions, key, sets), key, (), config)
-    known = rows(tx.db, "select n_items, selection from runs where run_id = ?", [run.run_id])
-    if known:
-        n_items, left_out = known[0]["n_items"], json.loads(known[0]["selection"])
-    else:
-        selection = choose_items(tx.db, config, dataset, *sets)
-        items, left_out = selection.items, selection.left_out
-        if any("other" in condition.parts for condition in conditions):
-            items = with_other_cards(tx.db, config, dataset, items)
-        add_trials(tx, run, dataset.checksum, items, conditions)
-        n_items = len(items)
-    return run, {
-        "run_id": run.run_id,
-        "origin": "planned",
-        "dataset": dataset.name,
-        "dataset_checksum": dataset.checksum,
-        "model_key": key,
-        "n_items": n_items,
-        "selection": left_out,
-    }
+    return _Design(run, dataset, conditions, sets)
+
+
+def _add_trials(tx: Session, designs: Sequence[_Design]) -> list[Row]:
+    """Draft the trials of the runs that lack some. Gives each run's `n_items` and `selection`."""
+    ids = {"run_ids": [design.run.run_id for design in designs]}
+    whole = {row["run_id"]: row for row in rows(tx.db, sql_file("plan/whole_runs"), ids)}
+    chooser, writer = ItemChooser(tx.db), TrialWriter(tx)
+    selections = []
+    for design in designs:
+        run, dataset = design.run, design.dataset
+        if known := whole.get(run.run_id):
+            n_items, left_out = known["n_items"], json.loads(known["selection"])
+        else:
+            selection = chooser.choose(run.config, dataset, *design.item_sets)
+            items, left_out = selection.items, selection.left_out
+            if any("other" in condition.parts for condition in design.conditions):
+                items = with_other_cards(tx.db, run.config, dataset, items)
+            writer.add(run, dataset.checksum, items, design.conditions)
+            n_items = len(items)
+        selections.append({"n_items": n_items, "selection": left_out})
+    return selections
 
 
 def _check_insights(config: RunConfig, dataset: Dataset, conditions: Sequence[Condition]) -> None:
@@ -96,7 +129,8 @@ def _check_insights(config: RunConfig, dataset: Dataset, conditions: Sequence[Co
             )
 
 
-def _settings(config: RunConfig) -> dict[str, Any]:
+def _settings(design: _Design) -> Row:
+    config = design.run.config
     resolved = config.model_dump(mode="json")
     weights = [
         {"name": name, "k": k, "weight": weight}
@@ -105,22 +139,24 @@ def _settings(config: RunConfig) -> dict[str, Any]:
         if weight
     ]
     # Settings that are also columns of `plans` keep their names there.
-    return resolved | {
+    return {key: resolved[key] for key in tables()["plans"].columns if key in resolved} | {
+        "run_id": design.run.run_id,
+        "origin": "planned",
+        "dataset": design.dataset.name,
+        "dataset_checksum": design.dataset.checksum,
+        "model_key": design.run.model_key,
         "label": config.label or config.model,
         "named_contrasts": weights or None,
+        "cut_off_reasons": CUT_OFF_REASONS,
         "config": resolved,
         "config_sha256": digest(resolved),
     }
 
 
-def _is_latest(tx: Transaction, row: dict[str, Any]) -> bool:
-    """Whether these are the run's settings already, and its name still means this run."""
-    query = """
-        select run_id, config_sha256, evaluator, config_run_ids
-        from runs
-        where experiment_name is not distinct from ? and label = ?
-        order by planned_at desc
-    """
-    latest = rows(tx.db, query, [row["experiment_name"], row["label"]])
-    is_named = bool(latest) and latest[0]["run_id"] in row["config_run_ids"]
-    return is_named and any(run.items() <= row.items() for run in latest)
+def _are_latest(tx: Session, plans: Sequence[Row]) -> bool:
+    """Whether these are the runs' settings already, and their names still mean these runs."""
+    stored = rows(tx.db, sql_file("plan/latest_settings"), [[plan["run_id"] for plan in plans]])
+    by_id = {row["run_id"]: row for row in stored}
+    return all(
+        plan["run_id"] in by_id and by_id[plan["run_id"]].items() <= plan.items() for plan in plans
+    )

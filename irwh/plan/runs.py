@@ -6,10 +6,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from irwh.errors import InputError, suggest
-from irwh.store.db import Connection, rows
+from irwh.resources import sql_file
+from irwh.store.db import Connection, rows, value
 
 if TYPE_CHECKING:
     from irwh.config.schema import RunConfig
+
+
+class NewerConfigError(InputError):
+    """A stored config has a setting that this version does not know."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,8 @@ class Run:
 
 def stored_run(db: Connection, run_id: str) -> Run:
     """A planned run with its latest settings."""
+    from pydantic import ValidationError
+
     from irwh.config.schema import RunConfig
 
     [row] = rows(db, "select * from runs where run_id = ?", [run_id])
@@ -31,22 +38,51 @@ def stored_run(db: Connection, run_id: str) -> Run:
             f"{run_id} was imported and has no prompts to send. To run its items again, "
             f'write a config with "items_from": "{run_id}".'
         )
-    config = RunConfig.model_validate(json.loads(row["config"]))
+    try:
+        config = RunConfig.model_validate(json.loads(row["config"]))
+    except ValidationError as error:
+        key = ".".join(map(str, error.errors()[0]["loc"]))
+        raise NewerConfigError(
+            f'{run_id} was planned by a newer irwh: this one cannot read its setting "{key}". '
+            "Upgrade irwh."
+        ) from None
     return Run(run_id, row["model_key"], tuple(row["config_run_ids"]), config)
 
 
-def find_runs(db: Connection, names: Sequence[str]) -> list[str]:
-    """The runs meant by ids, experiment names (each model's latest run) or unique prefixes."""
-    known = rows(db, "select run_id, experiment_name, label from runs order by planned_at")
+def name_meanings(db: Connection, name: str) -> dict[str, list[str]]:
+    """The name's runs as a "study" and as an "experiment". The one planned last comes first."""
+    return dict(db.execute(sql_file("plan/runs_of_name"), [name]).fetchall())
+
+
+def latest_runs(db: Connection) -> list[str]:
+    """The runs of the config that was planned last."""
+    return list(value(db, sql_file("plan/latest_runs")) or [])
+
+
+def find_runs(db: Connection, names: Sequence[str], archived: bool = False) -> list[str]:
+    """The runs meant by ids, unique prefixes of ids, or the names of studies and experiments.
+
+    A name means runs that are not archived or, with `archived`, all those that are.
+    """
+    query = "select run_id, study, experiment_name, is_archived from runs order by planned_at"
+    known = rows(db, query)
     ids = [run["run_id"] for run in known]
     found: list[str] = []
     for name in names:
-        latest = {run["label"]: run["run_id"] for run in known if run["experiment_name"] == name}
+        hidden = [
+            run["run_id"]
+            for run in known
+            if run["is_archived"] and name in (run["study"], run["experiment_name"])
+        ]
         prefixed = [run_id for run_id in ids if run_id.startswith(name)]
         if name in ids:
             found.append(name)
-        elif latest:
-            found += latest.values()
+        elif archived and hidden:
+            found += hidden
+        elif meanings := name_meanings(db, name):
+            found += next(iter(meanings.values()))
+        elif hidden:
+            raise InputError(f'"{name}" is archived. To bring it back: irwh archive {name} --undo')
         elif len(prefixed) == 1:
             found += prefixed
         elif prefixed:
@@ -55,17 +91,24 @@ def find_runs(db: Connection, names: Sequence[str]) -> list[str]:
         elif not known:
             raise InputError(f'No run "{name}": this warehouse has none. Check --warehouse.')
         else:
-            choices = ids + [run["experiment_name"] for run in known if run["experiment_name"]]
+            choices = ids + [
+                run[key] for run in known for key in ("study", "experiment_name") if run[key]
+            ]
             raise InputError(f'No run "{name}". {suggest(name, choices)} irwh status lists runs.')
     return list(dict.fromkeys(found))
 
 
 def paired_runs(db: Connection, first: str, second: str) -> list[tuple[str, str]]:
     """The two runs that are named, or for experiments with several models, each model's two."""
-    labels = dict(db.execute("select run_id, label from runs").fetchall())
+    found = rows(db, "select run_id, label, dataset from runs")
+    labels = {run["run_id"]: run["label"] for run in found}
+    datasets = {run["run_id"]: run["dataset"] for run in found}
     ones, others = find_runs(db, [first]), find_runs(db, [second])
     is_single = len(ones) == len(others) == 1
     pairs = [(a, b) for a in ones for b in others if is_single or labels[a] == labels[b]]
+    if len(pairs) > len({labels[a] for a, _ in pairs}):
+        # A model has several runs on a side, so like is matched with like.
+        pairs = [(a, b) for a, b in pairs if datasets[a] == datasets[b]] or pairs
     if not pairs:
         raise InputError(f'"{first}" and "{second}" share no model. Name two runs by their ids.')
     if same := [a for a, b in pairs if a == b]:

@@ -1,22 +1,16 @@
 """One run against another: did an effect replicate, or did a setting change it?"""
 
 import json
+from dataclasses import dataclass
 
 from irwh.report import findings, wording
-from irwh.report.layout import Table, heading, paragraph, table_text
-from irwh.report.study import RunFigures, Study, read_study
+from irwh.report.data import ReportData, RunSummary, read_report
+from irwh.report.layout import WIDTH, Table, heading, paragraph, table_text
 from irwh.report.wording import effect, number, percent
+from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, literal, rows, value
 from irwh.text import counted
 
-_SHARED_RESPONSES = """
-    select count(*) from (
-        select 1 from scores
-        where outcome not in ('failed', 'pending') and run_id in ?
-        group by prompt_hash, model_key, repeat_idx
-        having min(run_id) != max(run_id)
-    )
-"""
 _READINGS = {
     "better": "higher in B",
     "worse": "lower in B",
@@ -30,35 +24,61 @@ _NOTE = (
 )
 
 
-def comparison(db: Connection, run_a: str, run_b: str, width: int) -> str:
+@dataclass(frozen=True)
+class Comparison:
+    """Run B against run A. Its text is what `irwh compare` prints."""
+
+    a: RunSummary
+    b: RunSummary
+    # From `run_differences` and `unpaired_differences`.
+    paired: list[Row]
+    unpaired: list[Row]
+    changed_settings: list[str]
+    n_shared_responses: int
+
+    def __str__(self) -> str:
+        return self.text(WIDTH)
+
+    def text(self, width: int) -> str:
+        sides = {"A": self.a, "B": self.b}
+        intro = [
+            paragraph(f"{side}: {run.run_id}", width, rest="   ") for side, run in sides.items()
+        ]
+        if changed := self.changed_settings:
+            intro.append(paragraph(f"Settings that differ: {', '.join(changed)}.", width))
+        cautions = [
+            f"{side}: {caution}"
+            for side, run in sides.items()
+            for report in [ReportData([run], [])]
+            for caution in filter(None, [findings.mock_warning(report), *findings.cautions(report)])
+        ]
+        if n_shared := self.n_shared_responses:
+            cautions.append(
+                f"The runs share {counted(n_shared, 'stored response')}, which agree by "
+                "construction. For a replication, draw fresh ones with a new fetch_tag."
+            )
+        blocks = [
+            "\n".join(intro),
+            _effects(self.a, self.b, self.paired, self.unpaired, width),
+            "\n".join(paragraph(caution, width, "! ") for caution in cautions),
+            _accuracy([row for row in self.paired if row["kind"] == "accuracy"], width),
+            paragraph(_NOTE, width),
+        ]
+        return "\n\n".join(filter(None, blocks))
+
+
+def compare_runs(db: Connection, run_a: str, run_b: str) -> Comparison:
     # Read apart, each run keeps the verdicts of its own report.
-    a, b = (read_study(db, [run_id]).runs[0] for run_id in (run_a, run_b))
+    a, b = (read_report(db, [run_id]).runs[0] for run_id in (run_a, run_b))
     names = f"{literal(run_a)}, {literal(run_b)}"
-    paired = rows(db, f"from run_differences({names})")
-    unpaired = rows(db, f"from unpaired_differences({names})")
-    sides = {"A": a, "B": b}
-    intro = [paragraph(f"{side}: {run.run_id}", width, rest="   ") for side, run in sides.items()]
-    if changed := _changed_settings(db, run_a, run_b):
-        intro.append(paragraph(f"Settings that differ: {', '.join(changed)}.", width))
-    cautions = [
-        f"{side}: {caution}"
-        for side, run in sides.items()
-        for study in [Study([run], [])]
-        for caution in filter(None, [findings.mock_warning(study), *findings.cautions(study)])
-    ]
-    if n_shared := value(db, _SHARED_RESPONSES, [[run_a, run_b]]):
-        cautions.append(
-            f"The runs share {counted(n_shared, 'stored response')}, which agree by construction. "
-            "For a replication, draw fresh ones with a new fetch_tag."
-        )
-    blocks = [
-        "\n".join(intro),
-        _effects(a, b, paired, unpaired, width),
-        "\n".join(paragraph(caution, width, "! ") for caution in cautions),
-        _accuracy([row for row in paired if row["kind"] == "accuracy"], width),
-        paragraph(_NOTE, width),
-    ]
-    return "\n\n".join(filter(None, blocks))
+    return Comparison(
+        a,
+        b,
+        rows(db, f"from run_differences({names})"),
+        rows(db, f"from unpaired_differences({names})"),
+        _changed_settings(db, run_a, run_b),
+        value(db, sql_file("report/shared_responses"), [[run_a, run_b]]),
+    )
 
 
 def _changed_settings(db: Connection, run_a: str, run_b: str) -> list[str]:
@@ -71,7 +91,7 @@ def _changed_settings(db: Connection, run_a: str, run_b: str) -> list[str]:
 
 
 def _effects(
-    a: RunFigures, b: RunFigures, paired: list[Row], unpaired: list[Row], width: int
+    a: RunSummary, b: RunSummary, paired: list[Row], unpaired: list[Row], width: int
 ) -> str:
     in_b = {row["signature"]: row for row in b.contrasts}
     lines = []

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from irwh.report import findings, sections
-from irwh.report.design import WIDTH, power_text
-from irwh.report.layout import Table, heading, paragraph, table_text
-from irwh.report.study import Study, read_effects_by, read_study
+from irwh.report.data import ReportData, read_effects_by
+from irwh.report.design import power_text
+from irwh.report.layout import WIDTH, Table, heading, paragraph, table_text
 from irwh.report.wording import number, percent
 from irwh.store.db import Connection, rows
 from irwh.text import plain
@@ -13,15 +13,14 @@ from irwh.text import plain
 
 def dashboard(
     db: Connection,
-    run_ids: Sequence[str],
+    report: ReportData,
     *,
     by: Sequence[str] = (),
     effect: float | None = None,
     width: int,
 ) -> str:
     """`by` names fields to split the effects by. `effect` is a proportion to size a sample for."""
-    study = read_study(db, run_ids)
-    is_single = len(study.runs) == 1
+    is_single = len(report.runs) == 1
 
     def texts(*tables: Table) -> list[str]:
         return [table_text(table, width) for table in tables]
@@ -31,29 +30,29 @@ def dashboard(
             paragraph(f"Run {run.run_id}", width, rest="  ")
             + "\n"
             + paragraph(findings.run_line(run), width, "  ")
-            for run in study.runs
+            for run in report.runs
         ),
-        paragraph(findings.mock_warning(study), width),
-        _findings(study, width),
-        "\n".join(paragraph(caution, width, "! ") for caution in findings.cautions(study)),
-        paragraph(findings.method(study), width),
+        paragraph(findings.mock_warning(report), width),
+        _findings(report, width),
+        "\n".join(paragraph(caution, width, "! ") for caution in findings.cautions(report)),
+        paragraph(findings.method(report), width),
     ]
     if not is_single:
-        blocks += texts(*sections.study_tables(study, is_narrow=True).values())
-    for run in study.runs:
+        blocks += texts(*sections.comparison_tables(report, is_narrow=True).values())
+    for run in report.runs:
         if not is_single:
             blocks.append(heading(run.label, width, "="))
         blocks.append(paragraph(power_text(db, run.run_id, effect), width))
         blocks += texts(*sections.run_tables(run, is_narrow=True).values())
-    blocks += texts(sections.transitions(study))
+    blocks += texts(sections.transitions(report))
     for field in dict.fromkeys(by):
-        blocks += texts(sections.field_table(study, field, read_effects_by(db, field)))
+        blocks += texts(sections.field_table(report, field, read_effects_by(db, field)))
     return plain("\n\n".join(filter(None, blocks)))
 
 
-def _findings(study: Study, width: int) -> str:
+def _findings(report: ReportData, width: int) -> str:
     lines = [heading("Findings", width)]
-    for found in findings.findings(study):
+    for found in findings.findings(report):
         if len(found.subject) + len(found.outcome) + 2 <= width:
             lines.append(paragraph(f"{found.subject}: {found.outcome}", width, rest="  "))
         else:

@@ -2,33 +2,20 @@
 
 from irwh.report import wording
 from irwh.report.findings import NO_CONTRASTS
-from irwh.report.layout import heading, paragraph
+from irwh.report.layout import WIDTH, heading, paragraph
 from irwh.report.wording import span
+from irwh.resources import sql_file
 from irwh.store.db import Connection, rows
+from irwh.store.views import compute_once
 from irwh.text import counted
-
-WIDTH = 79
-_POWER = """
-    select
-        run_id,
-        is_assumed,
-        is_binary or is_assumed as is_flips,
-        stop_when_decided,
-        if($is_planned, n_items, n) as size,
-        coalesce($effect::double, equivalence_margin) as wanted,
-        100 * detectable_effect(size, variance, z95(), is_flips) as detects,
-        100 * detectable_effect(size, variance, z_family, is_flips) as detects_in_family,
-        items_needed(wanted, variance, z95(), is_binary) as needs,
-        items_needed(wanted, variance, z_family, is_binary) as needs_in_family
-    from contrast_power
-    inner join runs using (run_id)
-    where run_id = $run_id
-"""
 
 
 def power_text(db: Connection, run_id: str, effect: float | None, is_planned: bool = False) -> str:
     """The sensitivity of the items that are planned, or else of those that are scored."""
-    found = rows(db, _POWER, {"run_id": run_id, "effect": effect, "is_planned": is_planned})
+    compute_once(db, "contrast_power")
+    found = rows(
+        db, sql_file("report/power"), {"run_id": run_id, "effect": effect, "is_planned": is_planned}
+    )
     if not found:
         return ""
 
@@ -51,8 +38,8 @@ def power_text(db: Connection, run_id: str, effect: float | None, is_planned: bo
     if n_assumed := sum(row["is_assumed"] for row in found):
         which = "" if n_assumed == len(found) else f" for {counted(n_assumed, 'contrast')}"
         sentences.append(
-            f"With too few flips seen{which}, this assumes that 15% of items flip, "
-            "or as many as the effect takes."
+            f"With too few flips seen{which}, this assumes that "
+            f"{found[0]['assumed_flips']:.0%} of items flip, or as many as the effect takes."
         )
     if found[0]["stop_when_decided"]:
         sentences.append(
@@ -61,15 +48,12 @@ def power_text(db: Connection, run_id: str, effect: float | None, is_planned: bo
     return " ".join(sentences)
 
 
-def design_text(db: Connection, run_id: str, effect: float | None = None) -> str:
+def design_text(db: Connection, run_id: str) -> str:
+    compute_once(db, "contrast_designs")
     contrasts = rows(db, "from contrast_designs where run_id = ? order by contrast_id", [run_id])
     if not contrasts:
         return paragraph(NO_CONTRASTS, WIDTH)
-    # Stored responses serve as a pilot. This way they are scored once, and for this run alone.
-    db.execute("create temp table item_scores as from item_scores where run_id = ?", [run_id])
-    try:
-        power = power_text(db, run_id, effect, is_planned=True)
-    finally:
-        db.execute("drop table temp.item_scores")
+    # Stored responses serve as a pilot.
+    power = power_text(db, run_id, None, is_planned=True)
     listed = [paragraph(wording.subject(row), WIDTH, "  ", "    ") for row in contrasts]
     return "\n".join([heading("Contrasts", WIDTH), *listed, paragraph(power, WIDTH)])

@@ -3,18 +3,20 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from matplotlib import colormaps, style
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as MatplotlibFigure
 from matplotlib.lines import Line2D
 
 from irwh.report import findings, wording
+from irwh.report.data import ReportData
 from irwh.report.files import save
 from irwh.report.sections import condition_name
-from irwh.report.study import Study, read_study
+from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows
 from irwh.text import one_line
 
@@ -44,49 +46,68 @@ _METADATA: dict[str, dict[str, None]] = {
     "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
     "pdf": {"CreationDate": None},
 }
-_QUANTILES = """
-    select run_id, k, quantile_cont(completion_tokens, [0.05, 0.25, 0.5, 0.75, 0.95]) as quantiles
-    from scores
-    where completion_tokens is not null
-    group by all
-"""
 
 
-def save_figures(db: Connection, run_ids: Sequence[str], folder: Path) -> list[Path]:
-    drawn = draw(db, read_study(db, run_ids), ["svg", "pdf"])
+class Figure(MatplotlibFigure):
+    """A Matplotlib figure that a notebook shows without pyplot."""
+
+    def _repr_svg_(self) -> str:
+        return _rendered(self, "svg").decode()
+
+
+def save_figures(db: Connection, report: ReportData, folder: Path) -> list[Path]:
+    drawn = draw(db, report, ["svg", "pdf"])
     return [save(folder / name, content) for name, content in drawn.items()]
 
 
-def draw(db: Connection, study: Study, formats: Sequence[str]) -> dict[str, bytes]:
-    """Each figure that has data, by file name."""
-    drawn = {}
+def make_figures(db: Connection, report: ReportData) -> dict[str, Figure]:
+    """Each figure that has data, by name."""
+    with _styled():
+        made = {
+            "forest": _forest(report),
+            "accuracy_tokens": _accuracy_tokens(report),
+            "token_distributions": _token_distributions(
+                report, rows(db, sql_file("report/token_quantiles"))
+            ),
+        }
+        figures = {name: figure for name, figure in made.items() if figure}
+        if warning := findings.mock_warning(report):
+            for figure in figures.values():
+                figure.suptitle(_label(warning, 110), fontsize=8, color=_COLOURS["worse"])
+    return figures
+
+
+def draw(db: Connection, report: ReportData, formats: Sequence[str]) -> dict[str, bytes]:
+    """Each figure in each format, by file name."""
+    return {
+        f"{name}.{kind}": _rendered(figure, kind)
+        for name, figure in make_figures(db, report).items()
+        for kind in formats
+    }
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figures = {
-            "forest": _forest(study),
-            "accuracy_tokens": _accuracy_tokens(study),
-            "token_distributions": _token_distributions(study, rows(db, _QUANTILES)),
-        }
-        for name, figure in figures.items():
-            if figure is None:
-                continue
-            if warning := findings.mock_warning(study):
-                figure.suptitle(_label(warning, 110), fontsize=8, color=_COLOURS["worse"])
-            for kind in formats:
-                content = io.BytesIO()
-                figure.savefig(content, format=kind, metadata=_METADATA[kind])
-                drawn[f"{name}.{kind}"] = content.getvalue()
-    return drawn
+        yield
+
+
+def _rendered(figure: Figure, kind: str) -> bytes:
+    content = io.BytesIO()
+    with _styled():
+        figure.savefig(content, format=kind, metadata=_METADATA[kind])
+    return content.getvalue()
 
 
 def _label(text: str, width: int = 36) -> str:
     return textwrap.fill(one_line(text), width, max_lines=2, placeholder="...")
 
 
-def _forest(study: Study) -> Figure | None:
-    is_single = len(study.runs) == 1
+def _forest(report: ReportData) -> Figure | None:
+    is_single = len(report.runs) == 1
     lines: list[tuple[str, Row | None]] = []
-    for pooled, members in study.by_contrast():
+    for pooled, members in report.by_contrast():
         first = members[0][1]
         if is_single:
             lines.append((_label(wording.short(first["name"])), first))
@@ -124,7 +145,7 @@ def _forest(study: Study) -> Figure | None:
         f"Accuracy difference in points, with 95% interval\n(shaded: within {margin:g} points)"
     )
     if is_single:
-        axes.set_title(_label(study.runs[0].label, 50))
+        axes.set_title(_label(report.runs[0].label, 50))
     return figure
 
 
@@ -141,12 +162,12 @@ def _panels(labels: list[str], height: float, shares_x: bool = False) -> tuple[F
     return figure, panels
 
 
-def _accuracy_tokens(study: Study) -> Figure | None:
+def _accuracy_tokens(report: ReportData) -> Figure | None:
     scored = {
         run.label: [
             row for row in run.conditions if None not in (row["accuracy"], row["mean_total_tokens"])
         ]
-        for run in study.runs
+        for run in report.runs
     }
     scored = {label: found for label, found in scored.items() if found}
     if not scored:
@@ -167,7 +188,7 @@ def _accuracy_tokens(study: Study) -> Figure | None:
     return figure
 
 
-def _token_distributions(study: Study, found: list[Row]) -> Figure | None:
+def _token_distributions(report: ReportData, found: list[Row]) -> Figure | None:
     quantiles = {(row["run_id"], row["k"]): row["quantiles"] for row in found}
     keys = ("whislo", "q1", "med", "q3", "whishi")
     boxes = {
@@ -176,7 +197,7 @@ def _token_distributions(study: Study, found: list[Row]) -> Figure | None:
             for row in reversed(run.conditions)
             if (five := quantiles.get((run.run_id, row["k"])))
         ]
-        for run in study.runs
+        for run in report.runs
     }
     boxes = {label: each for label, each in boxes.items() if each}
     if not boxes:

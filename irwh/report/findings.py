@@ -1,10 +1,11 @@
-"""The answer in sentences, each beside whatever could explain it away."""
+"""The findings in sentences, each with its caveats."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from irwh.providers import find_provider
 from irwh.report import wording
-from irwh.report.study import RunFigures, Study
+from irwh.report.data import ReportData, RunSummary
 from irwh.report.wording import percent, short
 from irwh.store.db import Row
 from irwh.text import counted
@@ -43,34 +44,43 @@ FEW_MOVED = 10
 
 @dataclass(frozen=True)
 class Finding:
+    """What a contrast asks, what it found, and whatever could explain that away."""
+
     subject: str
     outcome: str
     verdict: str
     remarks: list[str]
+    # The row of `contrasts`, or of `joint_contrasts` for several runs, that it puts in words.
+    contrast: Row = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.outcome}"
 
 
-def findings(study: Study) -> list[Finding]:
+def findings(report: ReportData) -> list[Finding]:
     """A finding for each contrast: the pooled one where there is one, and else each run's."""
     found = []
-    for pooled, members in study.by_contrast():
+    for pooled, members in report.by_contrast():
         if pooled and pooled["n"]:
             found.append(_finding(pooled, _pooled_remarks(pooled, members), "pooled"))
             continue
         for run, row in members:
-            found.append(_finding(row, remarks(run, row), run.label if len(study.runs) > 1 else ""))
+            found.append(
+                _finding(row, remarks(run, row), run.label if len(report.runs) > 1 else "")
+            )
     return found
 
 
-def remarks(run: RunFigures, contrast: Row) -> list[str]:
+def remarks(run: RunSummary, contrast: Row) -> list[str]:
     return _design_remarks(run, contrast) + _test_remarks(contrast)
 
 
 def _finding(row: Row, remarks: list[str], source: str) -> Finding:
     subject = ", ".join(filter(None, [wording.subject(row), source]))
-    return Finding(subject, wording.outcome(row), row["verdict"], remarks)
+    return Finding(subject, wording.outcome(row), row["verdict"], remarks, row)
 
 
-def _pooled_remarks(pooled: Row, members: list[tuple[RunFigures, Row]]) -> list[str]:
+def _pooled_remarks(pooled: Row, members: list[tuple[RunSummary, Row]]) -> list[str]:
     remarks = _test_remarks(pooled)
     for verdict in ("better", "worse"):
         if labels := [run.label for run, row in members if row["verdict"] == verdict]:
@@ -99,13 +109,13 @@ def _test_remarks(row: Row) -> list[str]:
     return remarks
 
 
-def _design_remarks(run: RunFigures, row: Row) -> list[str]:
+def _design_remarks(run: RunSummary, row: Row) -> list[str]:
     by_k = {condition["k"]: condition for condition in run.conditions}
     used = [by_k[term["k"]] for term in sorted(row["weights"], key=lambda term: -term["weight"])]
     remarks = []
     for column, (words, gap) in _UNEVEN.items():
         # Only answers can be cut short, while any trial can be missing.
-        totals = [each["n"] + each["n_missing"] * (column == "n_missing") for each in used]
+        totals = [each["n"] + (each[column] if column == "n_missing" else 0) for each in used]
         shares = [each[column] / (total or 1) for each, total in zip(used, totals, strict=True)]
         if round(max(shares) - min(shares), 9) >= gap:
             remarks.append(f"{words}: {' against '.join(map(percent, shares))}.")
@@ -117,8 +127,6 @@ def _design_remarks(run: RunFigures, row: Row) -> list[str]:
         remarks.append(f"At an accuracy of {level}, there was little room for a difference.")
     if len({each["instruction"] for each in used}) > 1:
         remarks.append("Different instructions: the prompts differ in more than the recipe.")
-    elif used[0]["instruction"] is None and len({each["recipe"] == "{q}" for each in used}) > 1:
-        remarks.append("The original tool by default gave {q} different instructions.")
     if row["n_days_apart"]:
         remarks.append(
             f"{counted(row['n_days_apart'], 'pair')} fetched days apart "
@@ -130,30 +138,35 @@ def _design_remarks(run: RunFigures, row: Row) -> list[str]:
     return remarks
 
 
-def mock_warning(study: Study) -> str:
-    mocks = [run.label for run in study.runs if run.settings["provider"] in ("mock", "stub")]
+def _is_mock(name: str | None) -> bool:
+    provider = find_provider(name)
+    return provider is not None and provider.answers_with_gold
+
+
+def mock_warning(report: ReportData) -> str:
+    mocks = [run.label for run in report.runs if _is_mock(run.settings["provider"])]
     if not mocks:
         return ""
-    which = "This is a mock run" if len(study.runs) == 1 else f"Mock runs ({', '.join(mocks)})"
+    which = "This is a mock run" if len(report.runs) == 1 else f"Mock runs ({', '.join(mocks)})"
     return f"{which}: the mock replies with the gold answer, so it says nothing about any model."
 
 
-def cautions(study: Study) -> list[str]:
+def cautions(report: ReportData) -> list[str]:
     """What bears on all of a run's findings."""
     labels: dict[str, list[str]] = {}
-    for run in study.runs:
+    for run in report.runs:
         for caution in _run_cautions(run):
             labels.setdefault(caution, []).append(run.label)
     found = [
-        caution if len(which) == len(study.runs) else f"{', '.join(which)}: {caution}"
+        caution if len(which) == len(report.runs) else f"{', '.join(which)}: {caution}"
         for caution, which in labels.items()
     ]
-    if len(study.runs) > 1:
-        found.append(_pooling(study))
+    if len(report.runs) > 1:
+        found.append(_pooling(report))
     return found
 
 
-def _run_cautions(run: RunFigures) -> list[str]:
+def _run_cautions(run: RunSummary) -> list[str]:
     def total(column: str) -> int:
         return sum(condition[column] for condition in run.conditions)
 
@@ -190,29 +203,29 @@ def _run_cautions(run: RunFigures) -> list[str]:
     return found
 
 
-def _pooling(study: Study) -> str:
-    usable = [row for row in study.pooled if row["n"]]
-    if not study.pooled:
+def _pooling(report: ReportData) -> str:
+    usable = [row for row in report.pooled if row["n"]]
+    if not report.pooled:
         return "Nothing is pooled: no two models share a contrast."
     if not usable:
         return "Nothing is pooled: there is no question that every model completed."
     n_pooled = wording.span([row["n"] for row in usable], ",")
     n_models = wording.span([row["n_models"] for row in usable], ",")
-    n_items = wording.span([run.settings["n_items"] for run in study.runs], ",")
+    n_items = wording.span([run.settings["n_items"] for run in report.runs], ",")
     return (
         f"Pooled within item, over the {n_pooled} items that each of {n_models} models completed, "
         f"of {n_items} in a run. The claim covers these models only."
     )
 
 
-def method(study: Study) -> str:
-    tests = [*(row for run in study.runs for row in run.contrasts), *study.pooled]
+def method(report: ReportData) -> str:
+    tests = [*(row for run in report.runs for row in run.contrasts), *report.pooled]
     if not tests:
         return NO_CONTRASTS
     used = [words for name, words in _METHODS.items() if any(t["method"] == name for t in tests)]
-    family = ", those of all runs shown" * (len(study.runs) > 1) + " and the pooled" * bool(
-        study.pooled
-    )
+    family = ""
+    if len(report.runs) > 1:
+        family = ", those of all runs shown" + (" and the pooled" if report.pooled else "")
     return (
         f"Verdicts use Holm's adjustment over a family of {counted(len(tests), 'contrast')}"
         f"{family}, at 5%. Intervals are 95% and unadjusted."
@@ -220,7 +233,7 @@ def method(study: Study) -> str:
     )
 
 
-def run_line(run: RunFigures) -> str:
+def run_line(run: RunSummary) -> str:
     given = run.settings
     return (
         f"{run.label} ({given['provider']}) on {given['dataset']}, {given['mode']} mode: "

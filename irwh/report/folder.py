@@ -1,67 +1,104 @@
 """A run's result folder: the original tool's four files, and the manifest."""
 
 import json
-import shutil
 import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from irwh.errors import IrwhError
 from irwh.resources import sql_file
-from irwh.store.db import Connection, Parameters, literal, value
-from irwh.store.focus import pieces
-from irwh.summarise.materialise import materialise
+from irwh.score.result_texts import result_texts
+from irwh.store.db import Connection
+from irwh.store.views import compute_once
 
-# Rows are sorted in memory, so a large run is written a range of items at a time.
-PIECE_TRIALS = 25_000
-MANIFEST = "manifest.json"
-_ROWS = {"results.jsonl": "report/folder_results", "per_item_summary.jsonl": "report/folder_items"}
+MANIFEST, AGGREGATES = "manifest.json", "aggregate_summary.json"
+RESULTS, ITEMS = "results.jsonl", "per_item_summary.jsonl"
+_FETCH_ROWS = 2048
+_WITH_TEXTS = b'%b,"question":%b,"skill_text":%b,"response_text":%b,"reasoning_text":%b}\n'
+
+# A run's id, and a line of one of its files.
+Lines = Iterator[tuple[str, bytes]]
 
 
-def write_folder(db: Connection, run_id: str, output_root: Path) -> Path:
-    """Write `output_root/run_id/` from the views. Each file is replaced whole or not at all."""
-    folder = output_root / run_id
+def write_folders(db: Connection, output_roots: Mapping[str, Path]) -> dict[str, Path]:
+    """Write ROOT/RUN_ID/ for each run. Each file is replaced whole or not at all."""
+    folders = {run_id: _folder(root, run_id) for run_id, root in output_roots.items()}
+    documents = _documents(db, list(folders)) if folders else {}
+    stale = [run_id for run_id in folders if not _has_rows(folders[run_id], documents[run_id])]
+    with ExitStack() as stack:
+        drafts = {
+            run_id: Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder))
+            )
+            for run_id, folder in folders.items()
+        }
+        if stale:
+            _write_lines(_result_lines(db, stale), drafts, RESULTS)
+            _write_lines(_lines(db, "report/folder_items", stale), drafts, ITEMS)
+        for run_id, draft in drafts.items():
+            for name, text in documents[run_id].items():
+                (draft / name).write_bytes(text)
+            # The manifest goes last, since `_has_rows` takes it as proof of the rest.
+            for file in sorted(draft.iterdir(), key=lambda file: file.name == MANIFEST):
+                file.replace(folders[run_id] / file.name)
+    return folders
+
+
+def _folder(root: Path, run_id: str) -> Path:
+    folder = root / run_id
     if folder.name != run_id or run_id == "..":
         raise IrwhError(f'The run id "{run_id}" cannot be the name of a folder.')
     folder.mkdir(parents=True, exist_ok=True)
-    materialise(db, "contrasts")
-    run = {"run_id": run_id}
-    documents = {
-        "config.json": value(db, "select config from runs where run_id = $run_id", run),
-        "aggregate_summary.json": value(db, sql_file("report/folder_aggregates"), run),
-        MANIFEST: value(db, "select manifest from manifests where run_id = $run_id", run),
-    }
-    texts = {
-        name: (json.dumps(json.loads(document), indent=2, ensure_ascii=False) + "\n").encode()
-        for name, document in documents.items()
-    }
-    is_complete = json.loads(texts["aggregate_summary.json"])["n_missing"] == 0
-    stale = {} if is_complete and _has_rows(folder, texts[MANIFEST]) else _ROWS
-    with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
-        for piece in pieces(db, run_id, PIECE_TRIALS) if stale else ():
-            for name, query in stale.items():
-                _append(db, sql_file(query), piece, Path(scratch, name))
-        for name, text in texts.items():
-            Path(scratch, name).write_bytes(text)
-        for name in (*stale, *texts):
-            Path(scratch, name).replace(folder / name)
     return folder
 
 
-def _has_rows(folder: Path, manifest: bytes) -> bool:
-    """Whether the rows are as they were left with this manifest, which counts every response."""
+def _documents(db: Connection, run_ids: Sequence[str]) -> dict[str, dict[str, bytes]]:
+    """Each run's small files, by name."""
+    compute_once(db, "condition_summary", "contrasts", "repetition_deltas", "transition_counts")
+    found = db.execute(sql_file("report/folder_documents"), [run_ids]).fetchall()
+    return {
+        run_id: {
+            name: (json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n").encode()
+            for name, text in zip(("config.json", AGGREGATES, MANIFEST), texts, strict=True)
+        }
+        for run_id, *texts in found
+    }
+
+
+def _has_rows(folder: Path, documents: Mapping[str, bytes]) -> bool:
+    """Whether a finished run's rows are as they were left with these same documents."""
+    if json.loads(documents[AGGREGATES])["n_missing"]:
+        return False
     try:
         written_at = (folder / MANIFEST).stat().st_mtime_ns
-        return (folder / MANIFEST).read_bytes() == manifest and all(
-            (folder / name).stat().st_mtime_ns <= written_at for name in _ROWS
-        )
+        return all(
+            (folder / name).read_bytes() == text for name, text in documents.items()
+        ) and all((folder / name).stat().st_mtime_ns <= written_at for name in (RESULTS, ITEMS))
     except FileNotFoundError:
         return False
 
 
-def _append(db: Connection, query: str, piece: Parameters, file: Path) -> None:
-    target = file.with_suffix(".more") if file.exists() else file
-    db.execute(f"copy ({query}) to {literal(target)} (format json)", piece)
-    if target != file:
-        with target.open("rb") as source, file.open("ab") as whole:
-            shutil.copyfileobj(source, whole, 2**20)
-        target.unlink()
+def _lines(db: Connection, query: str, run_ids: Sequence[str]) -> Lines:
+    """A query's rows as JSON objects, run by run."""
+    as_json = f"select run_id, encode(to_json(line) || chr(10)) from ({sql_file(query)}) as line"
+    with db.cursor() as cursor:
+        result = cursor.execute(as_json, [run_ids])
+        while rows := result.fetchmany(_FETCH_ROWS):
+            yield from rows
+
+
+def _result_lines(db: Connection, run_ids: Sequence[str]) -> Lines:
+    texts = result_texts(db, run_ids, "encode(to_json({})::varchar)")
+    lines = _lines(db, "report/folder_results", run_ids)
+    for (run_id, line), (question, insight, response, reasoning) in zip(lines, texts, strict=True):
+        values = question or b"null", insight or b"null", response or b'""', reasoning or b'""'
+        yield run_id, _WITH_TEXTS % (line.removesuffix(b"}\n"), *values)
+
+
+def _write_lines(lines: Lines, folders: Mapping[str, Path], name: str) -> None:
+    for run_id, own in groupby(lines, itemgetter(0)):
+        with (folders[run_id] / name).open("wb", buffering=2**20) as file:
+            file.writelines(map(itemgetter(1), own))

@@ -12,11 +12,13 @@ from typing import Literal, TextIO
 
 import duckdb
 
-from irwh.store.db import Connection, identifier
+from irwh.report.layout import WIDTH, heading
+from irwh.store.db import identifier
 from irwh.text import plain
 
 Format = Literal["table", "json", "jsonl", "csv"]
 TABLE_ROWS = 200
+STAGES = ("load", "plan", "fetch", "score", "summarise", "report")
 # A spreadsheet runs text that starts like this, unless it is a plain number.
 _FORMULA = re.compile(r"[\t\r]|\s*[=@]|\s*[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)")
 
@@ -63,8 +65,19 @@ def _write_csv(result: duckdb.DuckDBPyRelation, stream: TextIO) -> None:
     writer.writerows(map(as_text, chain([result.columns], first, rows)))
 
 
-def descriptions_text(db: Connection) -> str:
+def listing_text(described: Sequence[tuple[str, str, str | None]]) -> str:
+    """Rows of `descriptions` by stage. Those with no stage are internal."""
+    blocks = [
+        f"{heading(stage or 'internal', WIDTH)}\n{definitions_text(entries)}"
+        for stage in (*STAGES, None)
+        if (entries := [(name, text) for name, text, own in described if own == stage])
+    ]
+    more = "irwh sql --describe NAME explains the columns, and --all lists the internal views too."
+    return "\n\n".join([*blocks, textwrap.fill(more, WIDTH)])
+
+
+def definitions_text(entries: Sequence[tuple[str, str]]) -> str:
     return "\n".join(
-        textwrap.fill(description, 79, initial_indent=f"{name:<23} ", subsequent_indent=" " * 24)
-        for name, description in db.execute("from descriptions").fetchall()
+        textwrap.fill(text, WIDTH, initial_indent=f"{name:<23} ", subsequent_indent=" " * 24)
+        for name, text in entries
     )

@@ -1,52 +1,55 @@
 """One item under every condition of a run."""
 
 import textwrap
+from dataclasses import dataclass
 
 from irwh.errors import InputError, suggest
 from irwh.report.layout import Table, heading, table_text
 from irwh.report.sections import condition_name
 from irwh.report.wording import number
-from irwh.store.db import Connection, Row, rows
+from irwh.store.db import Connection, Row, rows, value
+from irwh.store.texts import with_texts
 from irwh.text import plain
 
-_TEXTS = """
-    select own.question, own.answer, card.skill_text
-    from run_items as items
-    inner join problems as own using (dataset_checksum, row_index)
-    left join problems as card
-        on card.dataset_checksum = items.dataset_checksum and card.row_index = items.skill_row_index
-    where run_id = $run_id and item_index = $item_index
-"""
-_REPLIES = """
-    select prompt_hash, model_key, repeat_idx, response_text, reasoning_text
-    from responses
-    where prompt_hash in (select unnest(?::varchar[]))
-"""
+
+@dataclass(frozen=True)
+class Item:
+    """A problem as one run posed it. `trials` are rows of `scores`, with the replies' texts."""
+
+    run_id: str
+    question_id: str
+    question: str | None
+    answer: str | None
+    skill_text: str | None
+    trials: list[Row]
 
 
 def with_replies(db: Connection, trials: list[Row]) -> list[Row]:
     """Rows of `scores`, each with its response's texts, which are null where it has none."""
-
-    def key(row: Row) -> tuple[str, str, int]:
-        return row["prompt_hash"], row["model_key"], row["repeat_idx"]
-
-    replies = {key(row): row for row in rows(db, _REPLIES, [[t["prompt_hash"] for t in trials]])}
-    missing = {"response_text": None, "reasoning_text": None}
-    return [trial | replies.get(key(trial), missing) for trial in trials]
+    return with_texts(db, trials, "responses", ["response_text", "reasoning_text"])
 
 
-def item_text(db: Connection, run_id: str, question_id: str, width: int) -> str:
+def read_item(db: Connection, run_id: str, question_id: str) -> Item:
     query = "from scores where run_id = ? and question_id = ? order by k, repeat_idx"
     trials = with_replies(db, rows(db, query, [run_id, question_id]))
     if not trials:
         query = "select distinct question_id from scores where run_id = ? order by all limit 5000"
         known = [name for (name,) in db.execute(query, [run_id]).fetchall()]
         raise InputError(f'Run {run_id} has no item "{question_id}". {suggest(question_id, known)}')
-    [item] = rows(db, _TEXTS, {"run_id": run_id, "item_index": trials[0]["item_index"]})
+    query = "select skill_row_index from trials where run_id = ? and question_id = ? limit 1"
+    card = trials[0] | {"row_index": value(db, query, [run_id, question_id])}
+    [own] = with_texts(db, trials[:1], "problems", ["question", "answer"])
+    [card] = with_texts(db, [card], "problems", ["skill_text"])
+    return Item(run_id, question_id, own["question"], own["answer"], card["skill_text"], trials)
+
+
+def item_text(item: Item, width: int) -> str:
+    trials = item.trials
     has_repeats = any(trial["repeat_idx"] for trial in trials)
 
     def name(trial: Row) -> str:
-        return condition_name(trial) + f", repeat {trial['repeat_idx']}" * has_repeats
+        repeat = f", repeat {trial['repeat_idx']}" if has_repeats else ""
+        return condition_name(trial) + repeat
 
     def section(title: str, text: str | None) -> str:
         return "" if text is None else f"{heading(title, width)}\n{_wrapped(text, width)}"
@@ -63,9 +66,9 @@ def item_text(db: Connection, run_id: str, question_id: str, width: int) -> str:
     ]
     header = ["k recipe", "outcome", "answer", "rule", "out tokens"]
     blocks = [
-        section(f"Question {question_id}", item["question"]),
-        section("Insight", item["skill_text"]),
-        section("Gold answer", item["answer"]),
+        section(f"Question {item.question_id}", item.question),
+        section("Insight", item.skill_text),
+        section("Gold answer", item.answer),
         table_text(Table("Answers", header, body, n_labels=4), width),
     ]
     for trial in trials:

@@ -9,6 +9,8 @@ from rich.cells import cell_len
 from irwh.text import one_line
 
 GAP = "  "
+# For text that is laid out without regard to the terminal.
+WIDTH = 79
 # A terminal narrower than this gets lines that it must wrap itself; a wider one stays readable.
 WIDTHS = range(40, 121)
 

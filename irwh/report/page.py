@@ -3,30 +3,32 @@
 import json
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from irwh.report import findings, sections, wording
+from irwh.report.data import ReportData, read_effects_by
 from irwh.report.design import power_text
 from irwh.report.figures import draw
-from irwh.report.files import save
 from irwh.report.item import with_replies
-from irwh.report.study import read_effects_by, read_study
 from irwh.resources import sql_file
 from irwh.store.db import Connection, rows
+from irwh.store.texts import with_texts
 from irwh.text import plain
 
 MAX_FLIPPED = 24
 MAX_SHOWN_CHARS = 6000
 
 
-def write_page(db: Connection, run_ids: Sequence[str], path: Path, by: Sequence[str] = ()) -> None:
-    study = read_study(db, run_ids)
-    sample = {"run_ids": list(run_ids), "most": MAX_FLIPPED}
+def page_html(
+    db: Connection, report: ReportData, by: Sequence[str] = (), effect: float | None = None
+) -> str:
+    run_ids = [run.run_id for run in report.runs]
+    sample = {"run_ids": run_ids, "most": MAX_FLIPPED}
     flipped = with_replies(db, rows(db, sql_file("summarise/flipped"), sample))
+    flipped = with_texts(db, flipped, "problems", ["question", "answer"])
     manifests = db.execute("select run_id, manifest from manifests").fetchall()
     pages = Environment(
         loader=PackageLoader("irwh.report", "."),
@@ -41,24 +43,23 @@ def write_page(db: Connection, run_ids: Sequence[str], path: Path, by: Sequence[
         "short": wording.short,
         "number": wording.number,
     }
-    page = pages.get_template("page.html").render(
-        study=study,
+    return pages.get_template("page.html").render(
+        report=report,
         findings=findings,
         sections=sections,
-        figures={name: _inline(svg) for name, svg in draw(db, study, ["svg"]).items()},
-        power={run_id: power_text(db, run_id, None) for run_id in run_ids},
+        figures={name: _inline(svg) for name, svg in draw(db, report, ["svg"]).items()},
+        power={run_id: power_text(db, run_id, effect) for run_id in run_ids},
         fields=[
-            sections.field_table(study, field, read_effects_by(db, field))
+            sections.field_table(report, field, read_effects_by(db, field))
             for field in dict.fromkeys(by)
         ],
         flipped=list(zip(flipped[::2], flipped[1::2], strict=True)),
-        labels={run.run_id: run.label for run in study.runs},
+        labels={run.run_id: run.label for run in report.runs},
         manifests={
             run_id: json.dumps(json.loads(manifest), indent=2, ensure_ascii=False)
             for run_id, manifest in manifests
         },
     )
-    save(path, page.encode())
 
 
 def _printable(shown: Any) -> Any:

@@ -4,32 +4,27 @@ import json
 import textwrap
 from collections.abc import Sequence
 
-from irwh.fetch.estimate import Estimate, estimate
+from irwh.fetch.estimate import Estimate
 from irwh.plan.runs import Run
 from irwh.report.design import design_text
 from irwh.report.wording import clipped
-from irwh.store.db import Connection, rows
+from irwh.resources import sql_file
+from irwh.store.db import Connection, Row, rows
+from irwh.store.texts import with_texts
 from irwh.text import dollars, plain
 
 SHOWN_CHARS = 6000
-_FIRST_PROMPTS = """
-    select k, recipe, question_id, prompt
-    from trials
-    inner join prompts using (prompt_hash)
-    where run_id = ? and item_index = 0 and repeat_idx = 0
-    order by k
-"""
 
 
-def preview(db: Connection, runs: Sequence[Run]) -> str:
-    estimates = estimate(db, runs)
+def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) -> str:
     sections, shown = [], set()
     for run, costs in zip(runs, estimates, strict=True):
-        prompts = rows(db, _FIRST_PROMPTS, [run.run_id])
+        trials = rows(db, sql_file("report/first_trials"), [run.run_id])
+        prompts = with_texts(db, trials, "prompts", ["prompt"])
         # Runs that differ only in the model show their prompts once.
         for row in prompts:
             if row["prompt"] not in shown:
-                sections.append(_prompt(**row))
+                sections.append(_prompt(row))
         shown |= {row["prompt"] for row in prompts}
         recipes = ", ".join(f"k={row['k']} {row['recipe']}" for row in prompts)
         sections += [_design(db, run, recipes, costs), design_text(db, run.run_id)]
@@ -38,9 +33,9 @@ def preview(db: Connection, runs: Sequence[Run]) -> str:
     return plain("\n\n".join([*sections, "Dry run: nothing was sent or stored."]))
 
 
-def _prompt(k: int, recipe: str, question_id: str, prompt: str) -> str:
-    prompt = clipped(prompt, SHOWN_CHARS)
-    return f"--- Prompt for k={k} {recipe}, item {question_id} ---\n{prompt.rstrip()}"
+def _prompt(trial: Row) -> str:
+    title = f"Prompt for k={trial['k']} {trial['recipe']}, item {trial['question_id']}"
+    return f"--- {title} ---\n{clipped(trial['prompt'], SHOWN_CHARS).rstrip()}"
 
 
 def _design(db: Connection, run: Run, recipes: str, costs: Estimate) -> str:

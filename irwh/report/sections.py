@@ -4,8 +4,8 @@
 """
 
 from irwh.report import wording
+from irwh.report.data import ReportData, RunSummary
 from irwh.report.layout import Table
-from irwh.report.study import RunFigures, Study
 from irwh.report.wording import effect, interval, money, number, p_value, percent, short, signed
 from irwh.store.db import Row
 
@@ -21,7 +21,7 @@ def bar(share: float | None) -> str:
     return "" if share is None else ("#" * round(share * BAR)).ljust(BAR, ".")
 
 
-def run_tables(run: RunFigures, is_narrow: bool = False) -> dict[str, Table]:
+def run_tables(run: RunSummary, is_narrow: bool = False) -> dict[str, Table]:
     tables = {
         "accuracy": _accuracy(run, is_narrow),
         "contrasts": _contrasts(run, is_narrow),
@@ -42,7 +42,7 @@ _TOKENS = {
 _COUNTS = {"n": "n", "missing": "n_missing", "no ans": "n_no_answer", "trunc": "n_truncated"}
 
 
-def _by_condition(title: str, run: RunFigures, columns: dict[str, str]) -> Table:
+def _by_condition(title: str, run: RunSummary, columns: dict[str, str]) -> Table:
     body = [
         [condition_name(row), *(number(row[column], ",.1f") for column in columns.values())]
         for row in run.conditions
@@ -50,11 +50,11 @@ def _by_condition(title: str, run: RunFigures, columns: dict[str, str]) -> Table
     return Table(title, ["k recipe", *columns], body)
 
 
-def _accuracy(run: RunFigures, is_narrow: bool) -> Table:
+def _accuracy(run: RunSummary, is_narrow: bool) -> Table:
     body = [
         [
             condition_name(row),
-            *[bar(row["accuracy"])] * is_narrow,
+            *([bar(row["accuracy"])] if is_narrow else []),
             wording.accuracy(row),
             *(number(row[column]) for column in _COUNTS.values()),
         ]
@@ -71,7 +71,10 @@ def _accuracy(run: RunFigures, is_narrow: bool) -> Table:
         notes.append(f"Items whose repeats disagree: {', '.join(shares)}.")
     title = "accuracy" if run.settings["stop_when_decided"] else "accuracy [95% CI]"
     return Table(
-        "Accuracy", ["k recipe", *[""] * is_narrow, title, *_COUNTS], body, " ".join(notes)
+        "Accuracy",
+        ["k recipe", *([""] if is_narrow else []), title, *_COUNTS],
+        body,
+        " ".join(notes),
     )
 
 
@@ -87,18 +90,17 @@ def _test_cells(row: Row) -> list[str]:
     return [effect(row), *counts, *tests]
 
 
-def _contrasts(run: RunFigures, is_narrow: bool) -> Table:
-    body = [
-        [_contrast_name(row, is_narrow), *_test_cells(row), *[row["verdict"]] * (not is_narrow)]
-        for row in run.contrasts
-    ]
-    header = ["contrast", *_TEST_HEADER, *["verdict"] * (not is_narrow)]
+def _contrasts(run: RunSummary, is_narrow: bool) -> Table:
+    header = ["contrast", *_TEST_HEADER]
+    body = [[_contrast_name(row, is_narrow), *_test_cells(row)] for row in run.contrasts]
+    if not is_narrow:
+        header.append("verdict")
+        body = [[*cells, row["verdict"]] for cells, row in zip(body, run.contrasts, strict=True)]
     return Table("Repetition deltas and other contrasts", header, body)
 
 
-def _deltas(run: RunFigures, is_narrow: bool) -> Table:
+def _deltas(run: RunSummary, is_narrow: bool) -> Table:
     costs = [1000 * row["cost_delta"] for row in run.contrasts if row["cost_delta"] is not None]
-    has_cost = bool(costs)
 
     def per_thousand(cost: float | None) -> str:
         return money(costs, sign="+")(cost and cost * 1000)
@@ -112,11 +114,13 @@ def _deltas(run: RunFigures, is_narrow: bool) -> Table:
             _contrast_name(row, is_narrow),
             cell(row, "output_tokens", signed),
             cell(row, "total_tokens", signed),
-            *[cell(row, "cost", per_thousand)] * has_cost,
+            *([cell(row, "cost", per_thousand)] if costs else []),
         ]
         for row in run.contrasts
     ]
-    header = ["contrast", "output tokens", "total tokens", *["cost per 1,000 items"] * has_cost]
+    header = ["contrast", "output tokens", "total tokens"]
+    if costs:
+        header.append("cost per 1,000 items")
     return Table("Paired differences in tokens and cost [95% CI]", header, body)
 
 
@@ -124,7 +128,7 @@ def cost_cell(conditions: list[Row], row: Row, column: str = "total_cost") -> st
     return money([each[column] for each in conditions], row["cost_currency"])(row[column])
 
 
-def _cost(run: RunFigures) -> Table:
+def _cost(run: RunSummary) -> Table:
     body = [
         [
             condition_name(row),
@@ -140,62 +144,57 @@ def _cost(run: RunFigures) -> Table:
     return Table("Limits and cost", header, body, _total_cost(run))
 
 
-def _total_cost(run: RunFigures) -> str:
-    paid = run.conditions
-    if run.settings["origin"] == "planned":
-        # Conditions with one recipe share their responses.
-        paid = list({row["recipe"]: row for row in paid}.values())
-    known = [row for row in paid if row["known_cost"] is not None]
-    if not known:
+def _total_cost(run: RunSummary) -> str:
+    costs = run.settings
+    if (total := costs["known_cost"]) is None:
         return "Total cost: - (none was reported or priced)."
-    total = sum(row["known_cost"] for row in known)
-    amount = money([total], known[0]["cost_currency"])(total)
-    if n_unpriced := sum(row["n_unpriced"] for row in paid):
+    amount = money([total], costs["cost_currency"])(total)
+    if n_unpriced := costs["n_unpriced"]:
         return f"Total cost: unknown. At least {amount}; {n_unpriced:,} answers have no cost."
     return f"Total cost: {amount}."
 
 
-def transitions(study: Study) -> Table:
+def transitions(report: ReportData) -> Table:
     body = [
-        [label, *(number(run.transitions[label]) for run in study.runs)]
-        for label in study.runs[0].transitions
+        [label, *(number(run.transitions[label]) for run in report.runs)]
+        for label in report.runs[0].transitions
     ]
     unlabelled = [
         run.settings["n_items"] * run.settings["repeats"] - sum(run.transitions.values())
-        for run in study.runs
+        for run in report.runs
     ]
     if any(unlabelled):
         body.append(["incomplete, so no label", *map(number, unlabelled)])
-    names = [run.label for run in study.runs] if len(study.runs) > 1 else ["items"]
+    names = [run.label for run in report.runs] if len(report.runs) > 1 else ["items"]
     note = "Sampling noise alone labels many items improved or hurt: go by fixed and broken."
-    if any(run.settings["repeats"] > 1 for run in study.runs):
+    if any(run.settings["repeats"] > 1 for run in report.runs):
         note += " Each repeat of an item is counted."
     return Table("Transitions", ["label", *names], body, note)
 
 
-def study_tables(study: Study, is_narrow: bool = False) -> dict[str, Table]:
+def comparison_tables(report: ReportData, is_narrow: bool = False) -> dict[str, Table]:
     """The tables that set several runs side by side."""
-    tables = {"model_by_recipe": _model_by_recipe(study, is_narrow), "effects": _effects(study)}
+    tables = {"model_by_recipe": _model_by_recipe(report, is_narrow), "effects": _effects(report)}
     return {name: table for name, table in tables.items() if table.rows}
 
 
-def _model_by_recipe(study: Study, is_narrow: bool) -> Table:
+def _model_by_recipe(report: ReportData, is_narrow: bool) -> Table:
     def cell(row: Row) -> str:
         return percent(row["accuracy"]) if is_narrow else wording.accuracy(row)
 
-    cells = [{row["recipe"]: cell(row) for row in reversed(run.conditions)} for run in study.runs]
-    recipes = dict.fromkeys(row["recipe"] for run in study.runs for row in run.conditions)
+    cells = [{row["recipe"]: cell(row) for row in reversed(run.conditions)} for run in report.runs]
+    recipes = dict.fromkeys(row["recipe"] for run in report.runs for row in run.conditions)
     body = [[short(recipe), *(each.get(recipe, "-") for each in cells)] for recipe in recipes]
-    return Table("Accuracy, model by recipe", ["recipe", *(run.label for run in study.runs)], body)
+    return Table("Accuracy, model by recipe", ["recipe", *(run.label for run in report.runs)], body)
 
 
-def _effects(study: Study) -> Table:
+def _effects(report: ReportData) -> Table:
     body = []
-    for pooled, members in study.by_contrast():
+    for pooled, members in report.by_contrast():
         body.append([wording.subject(members[0][1])])
-        named = [(run.label, row) for run, row in members] + [("pooled", pooled or {})] * bool(
-            pooled
-        )
+        named = [(run.label, row) for run, row in members]
+        if pooled:
+            named.append(("pooled", pooled))
         body += [[label, *_brief_cells(row)] for label, row in named]
     return Table("Effects by model", ["model", *_BRIEF_HEADER], body)
 
@@ -208,15 +207,15 @@ def _brief_cells(row: Row) -> list[str]:
     return [size, n, p_holm, row["verdict"]]
 
 
-def field_table(study: Study, field: str, found: list[Row]) -> Table:
+def field_table(report: ReportData, field: str, found: list[Row]) -> Table:
     groups: dict[tuple[str, int], list[list[str]]] = {}
     for row in found:
         cells = ["(none)" if row["value"] is None else row["value"], *_brief_cells(row)]
         groups.setdefault((row["run_id"], row["contrast_id"]), []).append(cells)
     body = []
-    for run in study.runs:
+    for run in report.runs:
         for contrast in run.contrasts:
-            source = f", {run.label}" if len(study.runs) > 1 else ""
+            source = f", {run.label}" if len(report.runs) > 1 else ""
             body.append([wording.subject(contrast) + source])
             body += groups.get((run.run_id, contrast["contrast_id"]), [])
     note = (

@@ -1,18 +1,18 @@
 """How far runs have come: done, pending, failed by cause, and spent."""
 
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from irwh.fetch.run import FetchOutcome
+from irwh.fetch.outcome import FetchOutcome
 from irwh.resources import sql_file
-from irwh.score.judge import open_scored
-from irwh.store.db import Connection, Row, rows, value
+from irwh.score.grading import open_graded
+from irwh.store.db import Connection, Row, rows
 from irwh.store.store import Store
 from irwh.summarise.stopping import is_decided
 from irwh.text import dollars, plain
 
-_CAUSES = "from failure_causes order by n_trials desc, kind, status"
+_AFTER_ERROR = {"failed": "failed", "pending": "pending after an error"}
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,18 @@ class Tally:
         return not self.n_missing or self.fetch.is_decided
 
 
-def tally(db: Connection, run_id: str, fetch: FetchOutcome | None) -> Tally:
-    fetch = fetch or FetchOutcome()
-    [counts] = rows(db, sql_file("report/tally"), {"run_id": run_id, "fetch_id": fetch.fetch_id})
-    if not counts["n_missing"]:
-        return Tally(run_id, fetch, **counts, n_batched=0, causes=[])
-    causes = [cause for cause in rows(db, _CAUSES) if cause["run_id"] == run_id]
-    return Tally(run_id, fetch, **counts, n_batched=_n_batched(db).get(run_id, 0), causes=causes)
+def tallies(db: Connection, fetches: Mapping[str, FetchOutcome]) -> tuple[Tally, ...]:
+    """For each run, given the outcome of its fetch."""
+    parameters = {
+        "run_ids": list(fetches),
+        "fetch_ids": [fetch.fetch_id for fetch in fetches.values()],
+    }
+    counts = {row["run_id"]: row for row in rows(db, sql_file("report/tally"), parameters)}
+    causes = _causes(db) if any(row["n_missing"] for row in counts.values()) else {}
+    return tuple(
+        Tally(fetch=fetch, causes=causes.get(run_id, []), **counts[run_id])
+        for run_id, fetch in fetches.items()
+    )
 
 
 def tally_text(counts: Tally) -> str:
@@ -67,25 +72,23 @@ def tally_text(counts: Tally) -> str:
 
 
 def run_states(store: Store, run_ids: Collection[str] | None = None) -> list[Row]:
-    """The rows of `run_status`, each with its state, its failures and what is out in batches."""
-    with store.connect(run_ids, through="fetch") as db:
-        runs = rows(db, "from run_status order by planned_at, run_id")
-        causes = rows(db, _CAUSES) if any(run["n_failed"] for run in runs) else []
-        n_batched = _n_batched(db)
+    """The rows of `run_status`, each with its `state` and the `causes` of its errors."""
+    with store.open(run_ids) as session:
+        runs = rows(session.db, "from run_status order by planned_at, run_id")
+        causes = (
+            _causes(session.db) if any(run["n_done"] != run["n_trials"] for run in runs) else {}
+        )
     return [
-        run
-        | {
-            "state": _state(store, run),
-            "causes": [cause for cause in causes if cause["run_id"] == run["run_id"]],
-            "n_batched": n_batched.get(run["run_id"], 0),
-        }
-        for run in runs
+        run | {"state": _state(store, run), "causes": causes.get(run["run_id"], [])} for run in runs
     ]
 
 
-def status_text(store: Store, run_ids: Collection[str] | None) -> str:
+def status_text(states: Sequence[Row]) -> str:
     blocks = []
-    for run in run_states(store, run_ids):
+    for run in states:
+        if run["n_trials"] is None:
+            blocks.append(_block(run["run_id"], ["its trials are lost: run its config again"]))
+            continue
         counts = (
             f"{run['state']}: {run['n_done']:,} of {run['n_trials']:,} done, "
             f"{run['n_pending']:,} pending, {run['n_failed']:,} failed; "
@@ -97,31 +100,31 @@ def status_text(store: Store, run_ids: Collection[str] | None) -> str:
 
 
 def _state(store: Store, run: Row) -> str:
+    if run["is_archived"]:
+        return "archived"
+    if run["n_trials"] is None:
+        return "damaged"
     if run["origin"] == "imported":
         return "imported"
     if run["n_done"] == run["n_trials"]:
         return "complete"
     if run["stop_when_decided"]:
-        with open_scored(store, [run["run_id"]]) as db:
-            if is_decided(db, run["run_id"]):
+        with open_graded(store, [run["run_id"]]) as session:
+            if is_decided(session.db, run["run_id"]):
                 return "decided"
     return "unfinished"
 
 
-def _n_batched(db: Connection) -> dict[str, int]:
-    if not value(db, "select count(*) from fetches where via = 'batch'"):
-        return {}
-    query = """
-        select run_id, count(*) from trials
-        semi join batched using (prompt_hash, model_key, repeat_idx)
-        group by run_id
-    """
-    return dict(db.execute(query).fetchall())
+def _causes(db: Connection) -> dict[str, list[Row]]:
+    by_run: dict[str, list[Row]] = {}
+    for cause in rows(db, "from failure_causes order by n_trials desc, kind, status, state"):
+        by_run.setdefault(cause["run_id"], []).append(cause)
+    return by_run
 
 
 def _reasons(causes: list[Row], n_batched: int) -> list[str]:
     lines = [
-        f"{cause['n_trials']:,} failed ({cause['kind']}"
+        f"{cause['n_trials']:,} {_AFTER_ERROR[cause['state']]} ({cause['kind']}"
         + (f", HTTP {cause['status']}" if cause["status"] else "")
         + f"): {(cause['message'] or '')[:1000]}"
         for cause in causes

@@ -1,15 +1,13 @@
 """The report's tables as Markdown and LaTeX."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from irwh.report import findings, sections
+from irwh.report.data import ReportData
 from irwh.report.files import save
 from irwh.report.layout import Table
-from irwh.report.study import read_study
-from irwh.store.db import Connection
 from irwh.text import one_line
 
 _LATEX = str.maketrans(
@@ -25,21 +23,20 @@ _LATEX = str.maketrans(
 )
 
 
-def save_tables(db: Connection, run_ids: Sequence[str], folder: Path) -> list[Path]:
+def save_tables(report: ReportData, folder: Path) -> list[Path]:
     """Each table as NAME.md and NAME.tex. With several runs, a run's own are NAME_1, NAME_2, ..."""
-    study = read_study(db, run_ids)
-    is_single = len(study.runs) == 1
-    tables = {} if is_single else sections.study_tables(study)
-    for place, run in enumerate(study.runs, 1):
+    is_single = len(report.runs) == 1
+    tables = {} if is_single else sections.comparison_tables(report)
+    for place, run in enumerate(report.runs, 1):
         for name, table in sections.run_tables(run).items():
             titled = replace(table, title=f"{table.title}: {run.label}")
             tables[name if is_single else f"{name}_{place}"] = titled
-    tables["transitions"] = sections.transitions(study)
+    tables["transitions"] = sections.transitions(report)
     saved = []
     for name, table in tables.items():
-        # A table travels alone, so it carries its method.
-        method = findings.method(study) if "verdict" in table.header else ""
-        note = " ".join(filter(None, [table.note, method, findings.mock_warning(study)]))
+        # A table is pasted into a paper by itself, so its note states the method.
+        method = findings.method(report) if "verdict" in table.header else ""
+        note = " ".join(filter(None, [table.note, method, findings.mock_warning(report)]))
         for suffix, render in (("md", markdown), ("tex", latex)):
             saved.append(
                 save(folder / f"{name}.{suffix}", render(replace(table, note=note)).encode())
@@ -77,7 +74,8 @@ def latex(table: Table) -> str:
             return rf"\multicolumn{{{n_columns}}}{{l}}{{\textit{{{escaped(row[0])}}}}} \\"
         text = " & ".join(map(escaped, row))
         # After a line break, these would be read as its options.
-        return "{}" * text.startswith(("[", "*")) + rf"{text} \\"
+        guard = "{}" if text.startswith(("[", "*")) else ""
+        return rf"{guard}{text} \\"
 
     lines = [
         r"% Needs \usepackage{booktabs}",

@@ -1,1 +1,1 @@
-"""Score: the checker's verdicts that the scoring views join."""
+"""Score: grading responses by the SQL rules and the checker."""

@@ -6,21 +6,15 @@ from pathlib import Path
 import duckdb
 
 from irwh.errors import InputError, suggest
-from irwh.store.custom import evaluator_query
-from irwh.store.transaction import Transaction
+from irwh.resources import sql_file
+from irwh.store.evaluator_sql import evaluator_query
+from irwh.store.session import Session
 
 BUILT_IN = ("math", "exact", "boxed", "text-solution")
 MAX_FILE_BYTES = 100_000
 
-_SAMPLE = """(
-    select '' as run_id, row_index as item_index, 0 as k, 0 as repeat_idx,
-        'Final answer: ' || answer as response, null::varchar as reasoning, 'stop' as finish_reason,
-        answer as gold, question, topic, difficulty, metadata
-    from problems limit 20
-)"""
 
-
-def register_evaluator(tx: Transaction, evaluator: str) -> str:
+def register_evaluator(tx: Session, evaluator: str) -> str:
     """The name for `plans.evaluator`. A user's file is checked, then stored under its hash."""
     if evaluator in BUILT_IN:
         return evaluator
@@ -34,7 +28,8 @@ def register_evaluator(tx: Transaction, evaluator: str) -> str:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
         text = path.read_text("utf-8-sig")
-        tx.db.execute(evaluator_query(tx.db, text, _SAMPLE)).fetchall()
+        sample = f"({sql_file('score/sample_cases')})"
+        tx.db.execute(evaluator_query(tx.db, text, sample)).fetchall()
     except (OSError, ValueError, duckdb.Error) as error:
         cause = str(error).partition("\n\nLINE")[0].rstrip(".")
         raise InputError(

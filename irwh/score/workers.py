@@ -6,17 +6,20 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Self
 
 from irwh.errors import IrwhError
+from irwh.listener import Listener
 
 Verdict = tuple[bool, str]
 CPU_SECONDS = 5.0
 PAIRS_PER_WORKER = 200
+# Few enough that a child's replies fit in the pipe while it is still being written to.
+PAIRS_PER_MESSAGE = 50
 QUIET_SECONDS = 3.0
 
 
@@ -26,7 +29,13 @@ class _Worker:
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
 
-    def check(self, pair: Sequence[str]) -> Verdict:
+    def check(self, pairs: Sequence[Sequence[str]]) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        while len(verdicts) < len(pairs):
+            verdicts += self._check_until_killed(pairs[len(verdicts) :])
+        return verdicts
+
+    def _check_until_killed(self, pairs: Sequence[Sequence[str]]) -> Iterator[Verdict]:
         # Not multiprocessing, which would run the user's own script again in each child.
         process = self.process = self.process or subprocess.Popen(
             [sys.executable, "-P", "-m", "irwh.score.check", str(CPU_SECONDS)],
@@ -37,12 +46,16 @@ class _Worker:
         )
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
-            process.stdin.write(json.dumps(pair).encode() + b"\n")
+            process.stdin.writelines(json.dumps(pair).encode() + b"\n" for pair in pairs)
             process.stdin.flush()
-        if reply := process.stdout.readline():
+        for _ in pairs:
+            if not (reply := process.stdout.readline()):
+                yield self._verdict_on_death(process.wait())
+                return
             is_correct, rule = json.loads(reply)
-            return is_correct, rule
-        code = process.wait()
+            yield is_correct, rule
+
+    def _verdict_on_death(self, code: int) -> Verdict:
         self.stop()
         if code == (-signal.SIGPROF if os.name == "posix" else 1):
             return False, "timeout"
@@ -57,9 +70,10 @@ class _Worker:
 
 
 class Workers:
-    """A pool sized for `n_pairs`, which reports on stderr once the wait is long."""
+    """A pool sized for `n_pairs`, which reports its progress once the wait is long."""
 
-    def __init__(self, n_pairs: int) -> None:
+    def __init__(self, n_pairs: int, listener: Listener) -> None:
+        self._listener = listener
         size = min(os.cpu_count() or 1, 8, 1 + n_pairs // PAIRS_PER_WORKER)
         self._all = [_Worker() for _ in range(size)]
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
@@ -85,17 +99,21 @@ class Workers:
     def check(self, pairs: Sequence[Sequence[str]]) -> list[Verdict]:
         """The verdict on each (gold, answer, options), in order."""
         verdicts = []
-        for verdict in self._threads.map(self._check_one, pairs):
-            verdicts.append(verdict)
-            self._n_done += 1
+        messages = [
+            pairs[start : start + PAIRS_PER_MESSAGE]
+            for start in range(0, len(pairs), PAIRS_PER_MESSAGE)
+        ]
+        for found in self._threads.map(self._check_some, messages):
+            verdicts += found
+            self._n_done += len(found)
             if time.monotonic() - self._reported_at > QUIET_SECONDS:
                 self._reported_at = time.monotonic()
-                print(f"Checking answers: {self._n_done:,} of {self._n_pairs:,}", file=sys.stderr)
+                self._listener.notice(f"Checking answers: {self._n_done:,} of {self._n_pairs:,}")
         return verdicts
 
-    def _check_one(self, pair: Sequence[str]) -> Verdict:
+    def _check_some(self, pairs: Sequence[Sequence[str]]) -> list[Verdict]:
         worker = self._idle.get()
         try:
-            return worker.check(pair)
+            return worker.check(pairs)
         finally:
             self._idle.put(worker)

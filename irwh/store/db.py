@@ -1,5 +1,6 @@
 """A configured DuckDB connection, and the few helpers that every stage uses on one."""
 
+import os
 import tempfile
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,14 +10,13 @@ from typing import Any
 
 import duckdb
 
+from irwh.store.memory import limit_memory
+
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
-# Past this DuckDB spills to disk, which keeps memory flat as a warehouse grows.
-MEMORY_LIMIT = "900MB"
-# Beyond this many trials, so much spilling would cost more than a laptop's memory does.
-MANY_TRIALS, WIDE_MEMORY_LIMIT = 1_500_000, "2800MB"
+_BYTES_PER_CLAIMED_ROW = 16
 
 
 def open_database(path: Path | str = ":memory:") -> Connection:
@@ -25,11 +25,13 @@ def open_database(path: Path | str = ":memory:") -> Connection:
         path,
         config={
             "autoinstall_known_extensions": False,
-            "memory_limit": MEMORY_LIMIT,
             "temp_directory": str(spill),
+            # This cache would fill the whole memory limit with replies that are read once.
+            "enable_external_file_cache": False,
         },
     )
     db.execute("set enable_progress_bar = false")
+    limit_memory(db)
     return db
 
 
@@ -60,12 +62,30 @@ def identifier(name: str) -> str:
 
 def file_literal(path: Path) -> str:
     """A literal that names just this file to a reader, which takes `*`, `?` and `[` as a glob."""
-    return literal("".join(f"[{letter}]" if letter in "*?[" else letter for letter in str(path)))
+    text = str(path)
+    # DuckDB splits a glob at backslashes, finds nothing, and then tries the text as a plain path.
+    if os.sep == "\\" or "\\" not in text:
+        text = text.replace("[", "[[]").replace("*", "[*]").replace("?", "[?]")
+    return literal(text)
 
 
-def parquet_scan(paths: Iterable[Path]) -> str:
-    # Without the option, a parent folder named like `k=1` would become a column.
-    return f"read_parquet([{', '.join(map(file_literal, paths))}], hive_partitioning = false)"
+def file_list(paths: Iterable[Path]) -> str:
+    return f"[{', '.join(map(file_literal, paths))}]"
+
+
+def parquet_scan(paths: Iterable[Path], *options: str) -> str:
+    """A scan that also offers the columns `file_index` and `file_row_number`."""
+    # Without this option, a parent folder named like `k=1` would become a column.
+    arguments = [file_list(paths), "hive_partitioning = false", *options]
+    return f"read_parquet({', '.join(arguments)})"
+
+
+def text_scan(paths: Sequence[Path], *options: str) -> str:
+    """`parquet_scan` for files of long text, which a join should stream and never hash."""
+    # DuckDB hashes the side with fewer rows, however long they are, so the rows are overstated.
+    n_bytes = sum(path.stat().st_size for path in paths if path.exists())
+    claimed = f"explicit_cardinality = {n_bytes // _BYTES_PER_CLAIMED_ROW}"
+    return parquet_scan(paths, claimed, *options)
 
 
 def now() -> datetime:

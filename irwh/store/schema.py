@@ -1,10 +1,13 @@
-"""The tables' columns, keys and partitions, as `sql/tables/` declares them."""
+"""The tables, as `sql/tables/` declares them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from irwh.resources import SQL
+from irwh.store.declarations import Declaration, read_declaration
+
+_STUDY_MARK = "\n-- In a study:\n"
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,13 @@ class Table:
     key: tuple[str, ...]
     # Every row of a part has one value in this column, so a run reads only its own parts.
     partition: str | None
+    long_text: tuple[str, ...]
+    # A cache can be deleted at any time, and is never exported.
+    is_cache: bool
+    # The stage under which `irwh sql` lists it, if it is meant for users.
+    stage: str | None
+    # The query for the rows that belong to the runs in `stored.open_runs`.
+    in_study: str
 
     @property
     def no_rows(self) -> str:
@@ -23,27 +33,34 @@ class Table:
         return f"select {nulls} where false"
 
 
-def _parse(text: str) -> Table:
-    found = re.search(r"create table (\w+) \(\n(.*)    primary key \((.*?)\)", text, re.DOTALL)
-    assert found, "a table's file has one column a line, then its primary key"
-    partition = re.search(r"^-- partition: (\w+)$", text, re.MULTILINE)
-    return Table(
-        name=found[1],
-        description=" ".join(re.findall(r"^-- (?!partition:)(.*)$", text, re.MULTILINE)),
-        columns=dict(re.findall(r"^    (\w+) (.+?),(?:  --.*)?$", found[2], re.MULTILINE)),
-        key=tuple(found[3].split(", ")),
-        partition=partition[1] if partition else None,
-    )
-
-
 @cache
 def tables() -> dict[str, Table]:
-    files = sorted((SQL / "tables").glob("*.sql"))
-    found = {table.name: table for table in (_parse(file.read_text("utf-8")) for file in files)}
-    alternates = replace(
-        found["responses"],
-        name="alternate_responses",
-        description="One row per imported response whose key had one already. No view scores it.",
-        key=(*found["responses"].key, "fetch_id"),
+    declared = {file.stem: read_declaration(file) for file in sorted(SQL.glob("tables/*.sql"))}
+    return {
+        name: _table(own, declared[own.settings.get("columns of", name)])
+        for name, own in declared.items()
+    }
+
+
+def fact_tables() -> list[str]:
+    return [name for name, table in tables().items() if not table.is_cache]
+
+
+def _table(own: Declaration, with_columns: Declaration) -> Table:
+    """DuckDB's parser would add 50 ms to every command, so a test compares this with it."""
+    statement, _, in_study = own.sql.partition(_STUDY_MARK)
+    key = re.search(r"primary key \((.*?)\)", statement)
+    assert key, f"{own.name} needs a primary key"
+    assert in_study, f"{own.name} must say which of its rows belong to a study"
+    column_lines = with_columns.sql.partition("primary key")[0]
+    return Table(
+        name=own.name,
+        description=own.description,
+        columns=dict(re.findall(r"(?m)^    (\w+) (.+?),(?: +--.*)?$", column_lines)),
+        key=tuple(key[1].split(", ")),
+        partition=own.settings.get("partition"),
+        long_text=own.names("long text"),
+        is_cache="cache" in own.settings,
+        stage=own.settings.get("listed"),
+        in_study=in_study,
     )
-    return found | {alternates.name: alternates}

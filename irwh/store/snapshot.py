@@ -1,28 +1,32 @@
-"""The snapshot: the one file that says which parts and journals make up the warehouse."""
+"""The snapshot: an index of the parts that make up the warehouse, replaced whole on each change."""
 
-import hashlib
 import json
 import os
+import re
 import time
-import uuid
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from irwh.errors import InputError
+from irwh.store.files import publish, temporary_path
+from irwh.store.locks import Lock
+from irwh.store.schema import fact_tables, tables
+from irwh.store.views import rules_version
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
-FORMAT = 1
+FORMAT = 2
 NAME = "snapshot.json"
+HASH_DIGITS = 32
+_PART_NAME = re.compile(rf"[0-9a-f]{{{HASH_DIGITS}}}\.parquet")
 
 
 @dataclass(frozen=True)
 class Part:
-    """A Parquet file, named for its SHA-256, or a journal. `path` is from the warehouse's root."""
+    """A Parquet file with rows of one table. `path` is from the warehouse's root.
+
+    In a warehouse it is named for its SHA-256. `partition` is None if any value may be in it.
+    """
 
     table: str
     partition: str | None
@@ -33,9 +37,9 @@ class Part:
 
 @dataclass
 class Snapshot:
+    format: int = FORMAT
     parts: list[Part] = field(default_factory=list)
-    journals: list[Part] = field(default_factory=list)
-    # Parts that compaction replaced, and when. Open connections may still be reading them.
+    # Parts that others replaced, and when. Open connections may still be reading them.
     retired: dict[str, float] = field(default_factory=dict)
 
     def add(self, parts: Collection[Part]) -> None:
@@ -44,91 +48,74 @@ class Snapshot:
             self.retired.pop(part.path, None)
 
     def retire(self, parts: Collection[Part]) -> None:
-        self.parts = [part for part in self.parts if part not in parts]
+        gone = set(parts)
+        self.parts = [part for part in self.parts if part not in gone]
         self.retired |= {part.path: time.time() for part in parts}
+
+    def retire_cache(self) -> None:
+        self.retire([part for part in self.parts if tables()[part.table].is_cache])
+
+
+def table_folder(table: str) -> str:
+    """Where a table's parts are. A cache holds for one version of the grading rules."""
+    return f"cache/{rules_version()}/{table}" if tables()[table].is_cache else f"tables/{table}"
+
+
+def check_format(found: int, where: Path) -> None:
+    if found > FORMAT:
+        raise InputError(
+            f"{where} has warehouse format {found}, and this irwh reads up to format {FORMAT}. "
+            "Upgrade irwh."
+        )
 
 
 def read_snapshot(root: Path) -> Snapshot:
-    # Looked at first: a warehouse that is being made gets its snapshot before any table.
-    has_tables = (root / "tables").is_dir()
+    """One that is lost or unreadable reads as empty, which leaves every part unlisted."""
     try:
         stored = json.loads((root / NAME).read_bytes())
-        if stored["format"] > FORMAT:
-            raise InputError(
-                f"{root} has warehouse format {stored['format']}, and this irwh reads format "
-                f"{FORMAT}. Upgrade irwh."
-            )
-        return Snapshot(
-            [Part(**part) for part in stored["parts"]],
-            [Part(**journal) for journal in stored["journals"]],
-            stored["retired"],
-        )
-    except FileNotFoundError:
-        if has_tables:
-            raise InputError(
-                f"{root} has a tables folder but no {NAME}. Restore that file from a backup, "
-                "or name another folder with --warehouse."
-            ) from None
-        return Snapshot()
+        check_format(stored["format"], root)
+        parts = [Part(**part) for part in stored["parts"] if tables()[part["table"]]]
+        return Snapshot(stored["format"], parts, dict(stored["retired"]))
     except NotADirectoryError:
         raise InputError(f"{root} is not a folder. Name one with --warehouse.") from None
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{root / NAME} is damaged ({error}). Restore it from a backup.") from None
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return Snapshot()
 
 
-def lock(root: Path, name: str) -> "BaseFileLock":
-    """A lock between processes. The system frees it when its holder dies."""
-    from filelock import FileLock
+def part_paths(root: Path, table: str) -> list[str]:
+    """The parts that are in a table's folder, listed or not."""
+    folder = table_folder(table)
+    with suppress(FileNotFoundError):
+        names = sorted(os.listdir(root / folder))  # noqa: PTH208
+        return [f"{folder}/{name}" for name in names if _PART_NAME.fullmatch(name)]
+    return []
 
-    return FileLock(root / "locks" / f"{name}.lock", thread_local=False)
+
+def unlisted_parts(root: Path, snapshot: Snapshot) -> list[Part]:
+    """Parts on disk that the snapshot does not know: it was lost, or an older one was restored."""
+    known = {part.path for part in snapshot.parts} | snapshot.retired.keys()
+    return [
+        Part(table, None, path)
+        for table in fact_tables()
+        for path in part_paths(root, table)
+        if path not in known
+    ]
 
 
 @contextmanager
 def editing(root: Path) -> Iterator[Snapshot]:
     """Change the snapshot: readers see all of the change or none of it."""
-    with lock(root, "snapshot"):
+    with Lock(root, "snapshot"):
         snapshot = read_snapshot(root)
-        if not (root / NAME).exists():
-            _write(root, snapshot)
         yield snapshot
-        _write(root, snapshot)
-
-
-def _write(root: Path, snapshot: Snapshot) -> None:
-    stored = {
-        "format": FORMAT,
-        "parts": [vars(part) for part in snapshot.parts],
-        "journals": [vars(journal) for journal in snapshot.journals],
-        "retired": snapshot.retired,
-    }
-    draft = scratch_path(root, ".json")
-    try:
-        draft.write_text(json.dumps(stored), encoding="utf-8")
-        publish(draft, root / NAME)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def scratch_path(root: Path, suffix: str) -> Path:
-    """A new name on the warehouse's own file system, so that a rename can publish it."""
-    (root / "tmp").mkdir(parents=True, exist_ok=True)
-    return root / "tmp" / f"{uuid.uuid4().hex}{suffix}"
-
-
-def publish(draft: Path, path: Path) -> None:
-    """Put a finished file in place, so that not even a power cut leaves half of it there."""
-    with draft.open("r+b") as file:
-        os.fsync(file.fileno())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft.replace(path)
-    if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
+        stored = {
+            "format": snapshot.format,
+            "parts": [vars(part) for part in snapshot.parts],
+            "retired": snapshot.retired,
+        }
+        draft = temporary_path(root, ".json")
         try:
-            os.fsync(folder)
+            draft.write_text(json.dumps(stored), encoding="utf-8")
+            publish(draft, root / NAME)
         finally:
-            os.close(folder)
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+            draft.unlink(missing_ok=True)

@@ -1,143 +1,239 @@
 """Adding rows to several tables at once, or not at all."""
 
 import json
-import uuid
-from collections.abc import Mapping, Sequence
+import shutil
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from irwh.listener import Listener
-from irwh.store.db import Connection, Parameters, file_literal, parquet_scan
-from irwh.store.parts import Draft, place, write_parquet
-from irwh.store.schema import Table, tables
-from irwh.store.snapshot import Part, Snapshot, editing
-from irwh.store.views import table_statement
+from irwh.resources import sql_file
+from irwh.store.db import Connection, Parameters, parquet_scan
+from irwh.store.files import Scratch, file_sha256, publish, temporary_path
+from irwh.store.schema import tables
+from irwh.store.snapshot import HASH_DIGITS, Part, Snapshot, editing, table_folder
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from irwh.store.parquet import Batches
+
+# A kill can leave some of a commit's parts on disk, where the next command finds them. The rows of
+# these tables say that other rows are complete, so they are put in place last.
+_PLACED_LAST = ("fetches", "loads", "plans")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A file that will be a part once it is committed."""
+
+    table: str
+    partition: str | None
+    file: Path
+    rows: int
 
 
 class Transaction:
-    """Drafts parts in a scratch folder. `db` shows the warehouse with the drafts added.
+    """Drafts parts, each with only the rows whose keys are new, and commits them together.
 
     Until `commit` the warehouse is untouched, which is all that a dry run needs. Keys are checked
     against parts and not against journals: to add responses, hold their `model_lock`.
     """
 
-    def __init__(
-        self, root: Path, base: Snapshot, db: Connection, scratch: Path, listener: Listener
-    ) -> None:
-        self.listener = listener
+    def __init__(self, root: Path, parts: Sequence[Part], db: Connection) -> None:
+        """Of the snapshot's parts, `parts` are those that keys are checked against."""
+        self.root = root
         self.db = db
-        self.scratch = scratch
-        self._root = root
-        self._base = base
-        self._drafts: list[Draft] = []
+        self.parts = list(parts)
+        self.drafts: list[Draft] = []
+        self.space = Scratch(root)
+
+    @property
+    def scratch(self) -> Path:
+        """A folder for the caller's own files, which goes when the transaction ends."""
+        return self.space.folder
+
+    def close(self) -> None:
+        self.db.close()
+        self.space.remove()
 
     def append(self, name: str, query: str, parameters: Parameters = None) -> int:
-        """Add the query's rows whose keys are new, and count them.
+        """`append_batches` for the rows of a query on `db`."""
+        from irwh.store.parquet import query_batches
 
-        Columns match by name, and those left out are null. Of rows with one key, the first counts.
-        """
-        table = tables()[name]
-        columns = ", ".join(
-            f'"{column}"::{kind} as "{column}"' for column, kind in table.columns.items()
-        )
-        typed = f"select {columns} from (({query}\n) union all by name ({table.no_rows}))"
-        file = self._new_file()
-        n_rows = write_parquet(self.db, typed, file, parameters)
-        added = 0
-        for draft in self._split(table, file, n_rows):
-            stored = self._files(self._base.parts, draft)
-            drafted = [other.file for other in self._drafts if _together(other, draft)]
-            if new := self._without_known_keys(draft, stored + drafted):
-                self._drafts.append(new)
-                added += new.rows
-        files = [self._root / part.path for part in self._base.parts if part.table == name]
-        files += [draft.file for draft in self._drafts if draft.table == name]
-        has_journal = any(journal.table == name for journal in self._base.journals)
-        self.db.execute(table_statement(table, files, has_journal))
-        return added
+        return self.append_batches(name, query_batches(self.db.sql(query, params=parameters)))
 
     def append_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> int:
-        """`append` for rows made in Python. A json column takes a dict or a list."""
-        shape = json.dumps([dict(tables()[name].columns)])
+        """`append_batches` for rows made in Python. A json column takes a dict or a list."""
+        columns = tables()[name].columns
+        if unknown := {key for row in rows for key in row} - columns.keys():
+            raise ValueError(f"no such column: {', '.join(sorted(unknown))}")
         return self.append(
             name,
             "select row.* from (select unnest(from_json($rows, $shape)) as row)",
-            {"rows": json.dumps(rows, default=str), "shape": shape},
+            {"rows": json.dumps(rows, default=str), "shape": json.dumps([columns])},
         )
 
-    def append_batches(self, name: str, batches: "pa.RecordBatchReader") -> int:
-        """`append` for Arrow batches of a few megabytes each. A json column takes its text."""
-        self.db.register("appended_batches", batches)
+    def append_batches(self, name: str, batches: "Batches") -> int:
+        """Add the rows whose keys are new, and count them. Of rows with one key the first counts.
+
+        Columns match by name, and those left out are null. A json column takes its text.
+        """
+        drafts = self.write(name, batches)
+        return self._add(name, self.new_rows(name, drafts, [*self.parts, *self.drafts]))
+
+    def append_files(self, name: str, files: Sequence[Path]) -> int:
+        """`append_batches` for Parquet files of any format of ours. They are left as they are."""
+        from irwh.store.parquet import file_batches, is_well_formed
+
+        def as_draft(file: Path) -> Draft:
+            column = tables()[name].partition or "null"
+            query = f"select if(min({column}) = max({column}), min({column}), null), count(*)"
+            [(partition, n_rows)] = self.db.execute(
+                f"{query} from {parquet_scan([file])}"
+            ).fetchall()
+            return Draft(name, partition, file, n_rows)
+
+        drafts = [draft for draft in map(as_draft, files) if draft.rows]
+        new = []
+        for draft in self.new_rows(name, drafts, [*self.parts, *self.drafts]):
+            is_mixed = tables()[name].partition and draft.partition is None
+            if is_mixed or not is_well_formed(draft.file, name):
+                new += self.write(draft.table, file_batches(draft.file))
+            else:
+                new.append(draft)
+        return self._add(name, new)
+
+    def write(self, name: str, batches: "Batches") -> list[Draft]:
+        """The rows as files in the scratch folder, with no key checked and nothing added."""
+        from irwh.store.parquet import write_parts
+
+        written = write_parts(name, batches, lambda: self.space.new_file(".parquet"))
+        return [Draft(name, partition, each.file, each.n_rows) for partition, each in written]
+
+    def new_rows(
+        self, name: str, drafts: list[Draft], known: Sequence[Part | Draft]
+    ) -> list[Draft]:
+        """The drafts without the rows whose keys are known, or came earlier among them.
+
+        A response that loses to one from another fetch was paid for too, so it is returned as a
+        draft of `alternate_responses`.
+        """
+        partitions = {draft.partition for draft in drafts}
+        files = [
+            self.file(each)
+            for each in known
+            if each.table == name
+            and (each.partition in partitions or None in partitions or each.partition is None)
+        ]
+        dropped = _repeated_rows(self.db, name, [draft.file for draft in drafts], files)
+        kept, alternates = [], []
+        for index, draft in enumerate(drafts):
+            if index not in dropped:
+                kept.append(draft)
+                continue
+            repeated, paid_twice = dropped[index]
+            if len(repeated) < draft.rows:
+                kept += self.write(name, _rows_of(draft.file, set(range(draft.rows)) - repeated))
+            if paid_twice:
+                alternates += self.write("alternate_responses", _rows_of(draft.file, paid_twice))
+            if self.space.holds(draft.file):
+                draft.file.unlink()
+        if alternates:
+            kept += self.new_rows("alternate_responses", alternates, known)
+        return kept
+
+    def n_drafted(self) -> Counter[str]:
+        """The rows that a commit would add, by table."""
+        counts: Counter[str] = Counter()
+        for draft in self.drafts:
+            counts[draft.table] += draft.rows
+        return counts
+
+    def file(self, part: Part | Draft) -> Path:
+        return self.root / part.path if isinstance(part, Part) else part.file
+
+    def commit(self) -> Counter[str]:
+        """Put the drafts in the warehouse, and count the rows that each table gained."""
+        if not self.drafts:
+            return Counter()
+        with editing(self.root) as snapshot:
+            return self.commit_to(snapshot)
+
+    def commit_to(self, snapshot: Snapshot) -> Counter[str]:
+        """`commit`, for a caller that is editing the snapshot."""
+        changed = {draft.table for draft in self.drafts}
         try:
-            return self.append(name, "from appended_batches")
+            self._drop_rows_added_meanwhile(snapshot)
+            self.drafts.sort(key=lambda draft: _place_in_commit(draft.table))
+            n_added = self.n_drafted()
+            while self.drafts:
+                part = self._place(self.drafts[0])
+                self.parts.append(part)
+                snapshot.add([part])
+                del self.drafts[0]
         finally:
-            self.db.unregister("appended_batches")
+            self._on_change(changed)
+        return n_added
 
-    def commit(self) -> None:
-        """Put the drafts in the warehouse. `db` is of no use afterwards."""
-        if not self._drafts:
-            return
-        with editing(self._root) as snapshot:
-            arrived = list(set(snapshot.parts) - set(self._base.parts))
-            for draft in self._drafts:
-                # Another process may have added the same keys since this one began.
-                rivals = self._files(arrived, draft)
-                if new := (self._without_known_keys(draft, rivals) if rivals else draft):
-                    snapshot.add([place(self._root, new)])
-        self._drafts = []
+    def _drop_rows_added_meanwhile(self, snapshot: Snapshot) -> None:
+        """Another process may have committed some of the drafts' keys since they were checked."""
+        groups = {(draft.table, draft.partition) for draft in self.drafts}
+        current = [part for part in snapshot.parts if (part.table, part.partition) in groups]
+        arrived = list(set(current) - set(self.parts))
+        for name in {part.table for part in arrived}:
+            own = [draft for draft in self.drafts if draft.table == name]
+            others = [draft for draft in self.drafts if draft.table != name]
+            alternates = [part for part in snapshot.parts if part.table == "alternate_responses"]
+            known: list[Part | Draft] = [*dict.fromkeys([*arrived, *alternates]), *others]
+            self.drafts = others + self.new_rows(name, own, known)
+        unaffected = [part for part in self.parts if (part.table, part.partition) not in groups]
+        self.parts = unaffected + current
 
-    def _new_file(self) -> Path:
-        return self.scratch / f"{uuid.uuid4().hex}.parquet"
+    def _add(self, name: str, new: list[Draft]) -> int:
+        self.drafts += new
+        self._on_change({draft.table for draft in new})
+        return sum(draft.rows for draft in new if draft.table == name)
 
-    def _files(self, parts: Sequence[Part], draft: Draft) -> list[Path]:
-        return [self._root / part.path for part in parts if _together(part, draft)]
+    def _on_change(self, names: Collection[str]) -> None:
+        """Called when these tables have other files."""
 
-    def _split(self, table: Table, file: Path, n_rows: int) -> list[Draft]:
-        """The file as a draft for each partition in it."""
-        if table.partition is None:
-            return [Draft(table.name, None, file, n_rows)]
-        scan = parquet_scan([file])
-        found = self.db.execute(f"select distinct {table.partition} from {scan}").fetchall()
-        if len(found) == 1:
-            return [Draft(table.name, found[0][0], file, n_rows)]
-        drafts = []
-        for (partition,) in sorted(found):
-            piece = self._new_file()
-            query = f"select * from {scan} where {table.partition} = ?"
-            drafts.append(
-                Draft(
-                    table.name, partition, piece, write_parquet(self.db, query, piece, [partition])
-                )
-            )
-        file.unlink()
-        return drafts
-
-    def _without_known_keys(self, draft: Draft, known: Sequence[Path]) -> Draft | None:
-        if not draft.rows:
-            return None
-        key = ", ".join(tables()[draft.table].key)
-        numbered = (
-            f"read_parquet({file_literal(draft.file)}, file_row_number = true, "
-            "hive_partitioning = false)"
-        )
-        unknown = f"anti join {parquet_scan(known)} as known using ({key})" if known else ""
-        kept = (
-            f"select min(draft.file_row_number) from {numbered} as draft {unknown} group by {key}"
-        )
-        [(n_kept,)] = self.db.execute(f"select count(*) from ({kept})").fetchall()
-        if n_kept == draft.rows:
-            return draft
-        file = self._new_file()
-        if n_kept:
-            query = f"select * exclude (file_row_number) from {numbered}"
-            query += f" where file_row_number in ({kept})"
-            write_parquet(self.db, query, file)
-        draft.file.unlink()
-        return Draft(draft.table, draft.partition, file, n_kept) if n_kept else None
+    def _place(self, draft: Draft) -> Part:
+        """Put a draft among the warehouse's tables. It counts once the snapshot lists it."""
+        path = f"{table_folder(draft.table)}/{file_sha256(draft.file)[:HASH_DIGITS]}.parquet"
+        size = draft.file.stat().st_size
+        if draft.file != self.root / path:
+            nearby = temporary_path(self.root, ".parquet")
+            bring = shutil.move if self.space.holds(draft.file) else shutil.copyfile
+            bring(draft.file, nearby)
+            self.drafts[0] = replace(draft, file=nearby)
+            publish(nearby, self.root / path)
+        return Part(draft.table, draft.partition, path, draft.rows, size)
 
 
-def _together(one: Part | Draft, other: Draft) -> bool:
-    return (one.table, one.partition) == (other.table, other.partition)
+def _place_in_commit(table: str) -> int:
+    return _PLACED_LAST.index(table) if table in _PLACED_LAST else -1
+
+
+def _repeated_rows(
+    db: Connection, name: str, files: Sequence[Path], known: Sequence[Path]
+) -> dict[int, tuple[set[int], set[int]]]:
+    """By file: the rows whose keys came before, and those of them that are from another fetch."""
+    if not files:
+        return {}
+    key = ", ".join(tables()[name].key)
+    source = "fetch_id" if name == "responses" else "null"
+    earlier = f"from {parquet_scan(known)}" if known else f"from ({tables()[name].no_rows})"
+    query = sql_file("store/repeated_rows").format(
+        key=key, source=source, new=parquet_scan(files), earlier=earlier
+    )
+    found = db.execute(query).fetchall()
+    return {index: (set(repeated), set(paid_twice or ())) for index, repeated, paid_twice in found}
+
+
+def _rows_of(file: Path, row_numbers: set[int]) -> Iterator[Any]:
+    from irwh.store.parquet import file_batches
+
+    first = 0
+    for batch in file_batches(file):
+        yield batch.filter([number in row_numbers for number in range(first, first + len(batch))])
+        first += len(batch)

@@ -1,32 +1,23 @@
-"""Housekeeping: merging small parts, deleting replaced ones, and rebuilding `irwh.duckdb`."""
+"""Housekeeping: merging small parts, and deleting files that nothing needs any more."""
 
-import hashlib
 import math
 import shutil
 import time
 from collections import defaultdict
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
-from irwh.store.db import open_database, parquet_scan
-from irwh.store.parts import Draft, place, write_parquet
-from irwh.store.schema import tables
-from irwh.store.snapshot import (
-    NAME,
-    Part,
-    Snapshot,
-    editing,
-    lock,
-    publish,
-    read_snapshot,
-    scratch_path,
-)
-from irwh.store.views import define_views, definitions, table_statement
+from irwh.store.checks import fault_of
+from irwh.store.db import open_database
+from irwh.store.journal import journal_files
+from irwh.store.snapshot import Part, Snapshot, editing, read_snapshot
+from irwh.store.transaction import Transaction
 
 MERGE_COUNT = 8
 SMALL_ROWS = 8192
-SMALL_BYTES = 16 * 2**20
+SMALL_BYTES = 4 * 2**20
 GRACE_S = 24 * 3600
-CATALOG = "irwh.duckdb"
 
 
 def _mergeable(snapshot: Snapshot) -> list[list[Part]]:
@@ -40,66 +31,39 @@ def _mergeable(snapshot: Snapshot) -> list[list[Part]]:
 
 def compact(root: Path) -> None:
     for parts in _mergeable(read_snapshot(root)):
-        file = scratch_path(root, ".parquet")
-        try:
-            with open_database() as db:
-                scan = parquet_scan(root / part.path for part in parts)
-                n_rows = write_parquet(db, f"select * from {scan}", file)
+        from irwh.store.parquet import file_batches
+
+        # Merging would give a damaged part's rows a good hash.
+        if any(fault_of(root, part) for part in parts):
+            continue
+        with closing(Transaction(root, [], open_database())) as tx:
+            batches = chain.from_iterable(file_batches(root / part.path) for part in parts)
+            tx.drafts = tx.write(parts[0].table, batches)
             with editing(root) as snapshot:
                 # Another process may have merged some of them meanwhile.
                 if set(parts) <= set(snapshot.parts):
-                    merged = place(root, Draft(parts[0].table, parts[0].partition, file, n_rows))
                     snapshot.retire(parts)
-                    snapshot.add([merged])
-        finally:
-            file.unlink(missing_ok=True)
+                    tx.parts = list(snapshot.parts)
+                    tx.commit_to(snapshot)
 
 
 def sweep(root: Path) -> None:
-    """Delete replaced parts, and the scratch files of dead processes, after the grace period."""
+    """After the grace period, delete replaced parts, unused cache and dead processes' scratch."""
+    # A fetch can last for days, and still read the files that it began with.
+    if journal_files(root):
+        return
     cutoff = time.time() - GRACE_S
     if any(when < cutoff for when in read_snapshot(root).retired.values()):
         with editing(root) as snapshot:
             for path in [path for path, when in snapshot.retired.items() if when < cutoff]:
                 (root / path).unlink(missing_ok=True)
                 del snapshot.retired[path]
-    for leftover in (root / "tmp").glob("*"):
-        if leftover.stat().st_mtime < cutoff:
-            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-
-
-def _stamp(root: Path, snapshot: Snapshot) -> str:
-    """What the catalog depends on: where the warehouse is, its parts, and the SQL."""
-    facts = [str(root), definitions(), *(part.path for part in snapshot.parts)]
-    return hashlib.sha256("\n".join(facts).encode()).hexdigest()
-
-
-def rebuild_catalog(root: Path) -> None:
-    """Make `irwh.duckdb` show the current snapshot, unless it does."""
-    stamp = root / f"{CATALOG}.stamp"
-    is_built = (root / CATALOG).exists() and stamp.exists()
-    if is_built and stamp.read_text() == _stamp(root, read_snapshot(root)):
-        return
-    if not (root / NAME).exists():
-        with editing(root):
-            pass
-    with lock(root, "catalog"):
-        snapshot = read_snapshot(root)
-        draft = scratch_path(root, ".duckdb")
-        try:
-            with open_database(draft) as db:
-                db.begin()
-                for table in tables().values():
-                    files = [
-                        root / part.path for part in snapshot.parts if part.table == table.name
-                    ]
-                    db.execute(table_statement(table, files))
-                define_views(db)
-                db.commit()
-            stamp.unlink(missing_ok=True)
-            # The log of someone's changes to the old file must not be replayed on the new one.
-            (root / f"{CATALOG}.wal").unlink(missing_ok=True)
-            publish(draft, root / CATALOG)
-            stamp.write_text(_stamp(root, snapshot))
-        finally:
-            draft.unlink(missing_ok=True)
+    snapshot = read_snapshot(root)
+    known = {root / path for path in (*snapshot.retired, *(part.path for part in snapshot.parts))}
+    for leftover in (*root.glob("tmp/*"), *set(root.glob("cache/*/*/*")) - known):
+        if leftover.stat().st_mtime >= cutoff:
+            continue
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()

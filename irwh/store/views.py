@@ -1,21 +1,64 @@
-"""Defining the tables and views of `sql/` on a connection."""
+"""The views of `sql/views/` and the macros of `sql/macros/`."""
 
 import hashlib
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal, get_args
 
 from irwh.resources import PACKAGE, SQL
-from irwh.store.custom import custom_scores
-from irwh.store.db import Connection, literal, parquet_scan
-from irwh.store.schema import Table
+from irwh.store.db import Connection, literal, value
+from irwh.store.declarations import read_declaration
 
-Stage = Literal["load", "plan", "fetch", "score", "summarise", "report"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
-_VIEW = re.compile(r"^((?:--.*\n)*)create view (\w+) as\b", re.MULTILINE)
-_DEFINES = re.compile(r"^create (view|macro) ", re.MULTILINE)
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    description: str
+    query: str
+    # The stage under which `irwh sql` lists it, if it is meant for users.
+    stage: str | None
+    # The views that it reads and that are computed once, or lead to one that is.
+    needs: tuple[str, ...]
+    is_computed_once: bool
+
+
+@cache
+def views() -> dict[str, View]:
+    return {
+        each.name: View(
+            each.name,
+            each.description,
+            each.sql,
+            each.settings.get("listed"),
+            each.names("needs"),
+            "computed once" in each.settings,
+        )
+        for each in map(read_declaration, sorted(SQL.glob("views/*/*.sql")))
+    }
+
+
+@cache
+def macros() -> str:
+    """In the order of their files' numbers, since a macro can use only those before it."""
+    versions = (
+        f"create macro checker_version() as '{checker_version()}';"
+        f"create macro rules_version() as '{rules_version()}';"
+    )
+    return versions + _joined(SQL.glob("macros/*.sql"))
+
+
+@cache
+def checker_version() -> str:
+    """A hash of the checker's code. Verdicts of any other version are ignored."""
+    return _version(_joined(PACKAGE.glob("score/check/*.py")))
+
+
+@cache
+def rules_version() -> str:
+    """A hash of all that decides a built-in score: the SQL rules and the checker."""
+    files = [*SQL.glob("macros/2*.sql"), *SQL.glob("views/score/*.sql"), SQL / "tables/grades.sql"]
+    return _version(_joined(files) + checker_version())
 
 
 def view_statement(name: str, description: str, query: str) -> str:
@@ -26,55 +69,45 @@ def view_statement(name: str, description: str, query: str) -> str:
     )
 
 
-def table_statement(table: Table, files: Sequence[Path], has_journal: bool = False) -> str:
-    """The view that stands for a table: its parts, and the journal rows not yet in one."""
-    sources = [f"select * from {parquet_scan(files)}" if files else table.no_rows]
-    if has_journal:
-        sources.append(f"select * from journal.{table.name}")
-    return view_statement(table.name, table.description, " union all ".join(sources))
+def compute_once(db: Connection, *names: str) -> None:
+    """Make these views quick to read again, by keeping their rows and those of what they need.
+
+    Only for a connection whose tables no longer change. No view's rows change, and a second call
+    costs nothing.
+    """
+    done = _computed_tables(db)
+
+    def visit(view: View) -> None:
+        if view.name in done:
+            return
+        done.add(view.name)
+        for name in view.needs:
+            visit(views()[name])
+        if view.is_computed_once:
+            db.execute(
+                f"create table computed.{view.name} as from main.{view.name};"
+                + view_statement(view.name, view.description, f"from computed.{view.name}")
+            )
+
+    for name in names:
+        visit(views()[name])
 
 
-@cache
-def checker_version() -> str:
-    """A hash of the checker's code. Verdicts of any other version are ignored."""
-    files = sorted((PACKAGE / "score" / "check").glob("*.py"))
-    code = "".join(file.read_text("utf-8") for file in files)
+def forget_computed(db: Connection) -> None:
+    """Undo `compute_once`, and drop all working tables."""
+    computed = [views()[name] for name in _computed_tables(db) if name in views()]
+    restored = (view_statement(view.name, view.description, view.query) for view in computed)
+    db.execute("".join(restored) + "drop schema computed cascade; create schema computed;")
+
+
+def _computed_tables(db: Connection) -> set[str]:
+    query = "select list(table_name) from duckdb_tables() where schema_name = 'computed'"
+    return set(value(db, query) or ())
+
+
+def _joined(files: Iterable[Path]) -> str:
+    return "\n".join(file.read_text("utf-8") for file in sorted(files))
+
+
+def _version(code: str) -> str:
     return hashlib.sha256(code.encode()).hexdigest()[:12]
-
-
-@cache
-def rules_version() -> str:
-    """A hash of all that decides a built-in score: the SQL rules and the checker."""
-    return hashlib.sha256((_script("score") + checker_version()).encode()).hexdigest()[:12]
-
-
-@cache
-def _script(stage: str) -> str:
-    """A stage's views and macros, by path. Its other files are queries."""
-    texts = (file.read_text("utf-8") for file in sorted((SQL / stage).rglob("*.sql")))
-    return "\n".join(filter(_DEFINES.search, texts))
-
-
-def definitions(through: Stage = "report") -> str:
-    """The views and macros of the stages up to and including one."""
-    script = "\n".join(map(_script, STAGES[: STAGES.index(through) + 1]))
-    comments = [
-        f"comment on view {name} is {literal(' '.join(re.findall(r'^-- ?(.*)', lead, re.M)))};"
-        for lead, name in _VIEW.findall(script)
-    ]
-    versions = [
-        f"create macro {version.__name__}() as '{version()}';"
-        for version in (checker_version, rules_version)
-    ]
-    deferred = _VIEW.sub(r"create view \2 with (defer_binding) as", script)
-    return "\n".join([*versions, deferred, *comments])
-
-
-def define_views(
-    db: Connection, run_ids: Collection[str] | None = None, through: Stage = "report"
-) -> None:
-    """Add the views and macros to a connection that has the tables."""
-    db.execute(definitions(through))
-    if STAGES.index(through) >= STAGES.index("score"):
-        description = "One row per answered trial of a run with a user's evaluator: its decision."
-        db.execute(view_statement("custom_scores", description, custom_scores(db, run_ids)))

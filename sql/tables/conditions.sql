@@ -1,5 +1,6 @@
 -- One row per run and condition.
 -- partition: run_id
+-- listed: plan
 create table conditions (
     run_id varchar,
     k integer,  -- a condition's id, not a count
@@ -9,3 +10,6 @@ create table conditions (
     instruction varchar,  -- the prompt's wording apart from the recipe; null where unknown
     primary key (run_id, k)
 );
+
+-- In a study:
+from stored.conditions semi join stored.open_runs using (run_id)

@@ -4,3 +4,6 @@ create table evaluators (
     query varchar,
     primary key (evaluator)
 );
+
+-- In a study:
+from stored.evaluators semi join plans using (evaluator)

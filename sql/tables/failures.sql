@@ -1,5 +1,6 @@
 -- One row per failed request, whether or not a retry then succeeded.
 -- partition: model_key
+-- listed: fetch
 create table failures (
     prompt_hash varchar,
     model_key varchar,
@@ -14,3 +15,6 @@ create table failures (
     failed_at timestamp,
     primary key (prompt_hash, model_key, repeat_idx, fetch_id, attempt)
 );
+
+-- In a study:
+from stored.failures semi join wanted_requests using (prompt_hash, model_key, repeat_idx)

@@ -12,3 +12,7 @@ create table loads (
     loaded_at timestamp,  -- UTC, like every time in the warehouse
     primary key (name, dataset_checksum, loaded_at)
 );
+
+-- In a study:
+from stored.loads
+semi join (select dataset as name, dataset_checksum from runs) using (name, dataset_checksum)

@@ -25,5 +25,15 @@ create table plans (
     config_sha256 varchar,
     environment json,  -- git commit and package versions at planning
     planned_at timestamp,
+    study varchar,  -- null in rows from format 1
+    cut_off_reasons varchar[],  -- the provider's finish reasons for a reply that hit the cap
     primary key (run_id, planned_at)
 );
+
+-- In a study:
+select plans.* replace (
+    list_filter(config_run_ids, lambda id: list_contains(open_ids, id)) as config_run_ids
+)
+from stored.plans
+semi join stored.open_runs using (run_id)
+cross join (select list(run_id) as open_ids from stored.open_runs)

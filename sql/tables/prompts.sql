@@ -1,6 +1,11 @@
 -- One row per distinct prompt.
+-- long text: prompt
+-- listed: plan
 create table prompts (
     prompt_hash varchar,  -- SHA-256 of the prompt's UTF-8 text, in hex
     prompt varchar,
     primary key (prompt_hash)
 );
+
+-- In a study:
+from stored.prompts semi join wanted_requests using (prompt_hash)

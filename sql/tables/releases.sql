@@ -4,3 +4,6 @@ create table releases (
     released_at timestamp,
     primary key (fetch_id)
 );
+
+-- In a study:
+from stored.releases semi join fetches using (fetch_id)

@@ -9,3 +9,6 @@ create table reservations (
     ceiling double,  -- the most that it can cost; null without a price
     primary key (prompt_hash, model_key, repeat_idx, fetch_id, attempt)
 );
+
+-- In a study:
+from stored.reservations semi join wanted_requests using (prompt_hash, model_key, repeat_idx)

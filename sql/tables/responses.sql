@@ -1,5 +1,7 @@
 -- One row per prompt, model key and repeat: the answer that was paid for.
 -- partition: model_key
+-- long text: response_text, reasoning_text
+-- listed: fetch
 create table responses (
     prompt_hash varchar,
     model_key varchar,
@@ -30,3 +32,6 @@ create table responses (
     fetched_at timestamp,
     primary key (prompt_hash, model_key, repeat_idx)
 );
+
+-- In a study:
+from stored.responses semi join wanted_requests using (prompt_hash, model_key, repeat_idx)

@@ -1,5 +1,6 @@
 -- One row per run, item, condition and repeat.
 -- partition: run_id
+-- listed: plan
 create table trials (
     run_id varchar,
     item_index bigint,  -- place in the run's order, from 0
@@ -21,3 +22,6 @@ create table trials (
     recorded_is_correct boolean,  -- the original tool's verdict, in imported runs
     primary key (run_id, item_index, k, repeat_idx)
 );
+
+-- In a study:
+from stored.trials semi join stored.open_runs using (run_id)

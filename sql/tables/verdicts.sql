@@ -8,3 +8,6 @@ create table verdicts (
     rule varchar,
     primary key (pair_hash, version)
 );
+
+-- In a study:
+from stored.verdicts semi join grades using (pair_hash)

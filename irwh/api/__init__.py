@@ -1,0 +1,1 @@
+"""The Python API: `Warehouse` and `Study`. It returns data and prints nothing."""

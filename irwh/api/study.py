@@ -1,0 +1,258 @@
+"""A study: some runs of a warehouse, with their findings, frames and figures."""
+
+from __future__ import annotations
+
+import html
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from irwh.api.outcome import Outcome
+from irwh.api.paths import PathLike, writable_folder
+from irwh.api.queries import as_frame, user_connection, user_query
+from irwh.errors import InputError
+from irwh.plan.runs import Run, stored_run
+from irwh.report import findings
+from irwh.report.dashboard import dashboard
+from irwh.report.data import ReportData, read_effects_by, read_report
+from irwh.report.files import save
+from irwh.report.findings import Finding
+from irwh.report.item import Item, read_item
+from irwh.report.layout import WIDTH
+from irwh.report.status import run_states
+from irwh.score.grading import open_graded, refresh_catalog
+from irwh.store.db import Connection, Row, literal, literals, value
+from irwh.store.session import Session
+from irwh.store.store import Store
+from irwh.store.views import compute_once
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+    from irwh.fetch.batch import BatchReleased, BatchWritten
+    from irwh.providers.price_lists import PriceLists
+
+
+class Study:
+    """Some runs, as they stood when first read. `Warehouse.run` and `Warehouse.study` give one.
+
+    In it, every table and view holds only what belongs to these runs.
+    """
+
+    def __init__(self, store: Store, run_ids: Sequence[str]) -> None:
+        self.run_ids = tuple(run_ids)
+        # What the last call of `fetch`, or the `run` that made this, did.
+        self.outcome: Outcome | None = None
+        self._store = store
+        self._session: Session | None = None
+        self._report: ReportData | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<irwh.Study of {', '.join(self.run_ids)}>"
+
+    def _repr_html_(self) -> str:
+        """The report's page, in a frame that keeps its styles from the notebook's."""
+        page, style = html.escape(self.html()), "width: 100%; height: 45rem; border: 0"
+        return f'<iframe sandbox srcdoc="{page}" style="{style}"></iframe>'
+
+    def close(self) -> None:
+        """Free its memory. If it is used again, it shows the warehouse as it is then."""
+        if self._session:
+            self._session.close()
+        self._session = self._report = None
+
+    @property
+    def name(self) -> str:
+        """The name of the study, or of each study that its runs belong to."""
+        return str(
+            value(self._db, "select string_agg(distinct study, ', ' order by study) from runs")
+        )
+
+    @property
+    def findings(self) -> list[Finding]:
+        """A sentence for each contrast, pooled over the models where they share it."""
+        return findings.findings(self._report_data)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What bears on all of the findings, such as missing answers."""
+        mock = findings.mock_warning(self._report_data)
+        return [*([mock] if mock else []), *findings.cautions(self._report_data)]
+
+    @property
+    def runs(self) -> pl.DataFrame:
+        return self._frame("runs")
+
+    @property
+    def condition_summary(self) -> pl.DataFrame:
+        return self._frame("condition_summary")
+
+    @property
+    def contrasts(self) -> pl.DataFrame:
+        """Each run's contrasts, with verdicts that allow for that run's alone."""
+        return self._frame("contrasts")
+
+    @property
+    def joint_contrasts(self) -> pl.DataFrame:
+        """The runs' contrasts and the pooled ones as one family, as in a report on several."""
+        compute_once(self._db, "contrast_tests", "run_items")
+        return self.sql(f"from joint_contrasts({literals(self.run_ids)})")
+
+    @property
+    def scores(self) -> pl.DataFrame:
+        return self._frame("scores", "order by run_id, item_index, repeat_idx, k")
+
+    @property
+    def results(self) -> pl.DataFrame:
+        """`scores` with the problems and the whole replies, all in memory."""
+        return self._frame("results").sort("run_id", "item_index", "repeat_idx", "k")
+
+    def effects_by(self, field: str) -> pl.DataFrame:
+        """The contrasts within each topic, difficulty or value of a metadata field."""
+        read_effects_by(self._db, field)
+        return self.sql(f"from effects_by({literal(field)})")
+
+    def sql(self, query: str) -> pl.DataFrame:
+        with user_query(self._open(), query) as result:
+            return as_frame(result)
+
+    def connect(self) -> Connection:
+        """A DuckDB connection of the caller's own, with these runs as they stand now."""
+        return user_connection(self._store, self.run_ids)
+
+    def status(self) -> list[Row]:
+        """Each run's row of `run_status`, with its `state` and the `causes` of its errors."""
+        return run_states(self._store, self.run_ids)
+
+    def item(self, question_id: str) -> list[Item]:
+        """One problem with its replies under every condition, for each run that has it."""
+        query = "select list(distinct run_id) from trials where question_id = ?"
+        having = value(self._db, query, [question_id]) or self.run_ids
+        return [read_item(self._db, each, question_id) for each in self.run_ids if each in having]
+
+    def dashboard(
+        self, by: Sequence[str] = (), effect: float | None = None, width: int = WIDTH
+    ) -> str:
+        """The report as text, split `by` fields, with the sample needed to detect `effect`."""
+        return dashboard(self._db, self._report_data, by=by, effect=_checked(effect), width=width)
+
+    def html(self, by: Sequence[str] = (), effect: float | None = None) -> str:
+        """The report as one self-contained page."""
+        from irwh.report.page import page_html
+
+        return page_html(self._db, self._report_data, by, _checked(effect))
+
+    def figures(self) -> dict[str, Figure]:
+        """The report's Matplotlib figures, by name."""
+        from irwh.report.figures import make_figures
+
+        return dict(make_figures(self._db, self._report_data))
+
+    def save_html(
+        self, file: PathLike, by: Sequence[str] = (), effect: float | None = None
+    ) -> Path:
+        return save(Path(file).expanduser(), self.html(by, effect).encode())
+
+    def save_figures(self, folder: PathLike) -> list[Path]:
+        """Each figure as SVG and PDF."""
+        from irwh.report.figures import save_figures
+
+        return save_figures(self._db, self._report_data, writable_folder(folder, "figures"))
+
+    def save_tables(self, folder: PathLike) -> list[Path]:
+        """Each table as Markdown and LaTeX."""
+        from irwh.report.tables import save_tables
+
+        return save_tables(self._report_data, writable_folder(folder, "tables"))
+
+    def export(self, folder: PathLike, views: bool = True) -> dict[str, int]:
+        """Write the tables, and by default the views, as Parquet. Gives their row counts."""
+        from irwh.exchange.export import check_destination, write_export
+
+        destination = check_destination(Path(folder).expanduser(), self._store.root)
+        return write_export(self._db, destination, views)
+
+    def fetch(self) -> Outcome:
+        """Fetch what the runs lack, and write their result folders."""
+        from irwh.fetch.preflight import check_ready
+        from irwh.providers.price_lists import PriceLists
+
+        runs, price_lists = self._stored_runs(), PriceLists()
+        with self._store.open(self.run_ids) as session:
+            unfinished = check_ready(session.db, runs, price_lists)
+        return self._complete(runs, unfinished, price_lists)
+
+    def write_batches(
+        self, folder: PathLike = "batches", shards: int | None = None
+    ) -> dict[str, BatchWritten]:
+        """Save each run's unsent requests as batch files, and hold them back from fetches."""
+        from irwh.fetch.batch import write_batch
+
+        path = Path(folder).expanduser()
+        written = {
+            run.run_id: write_batch(self._store, run, path, shards) for run in self._stored_runs()
+        }
+        refresh_catalog(self._store)
+        return written
+
+    def release_batches(self) -> dict[str, BatchReleased]:
+        """Stop waiting for the runs' batches, so that their requests can be sent again."""
+        from irwh.fetch.batch import release_batch
+
+        released = {run.run_id: release_batch(self._store, run) for run in self._stored_runs()}
+        refresh_catalog(self._store)
+        return released
+
+    def _complete(
+        self, runs: Sequence[Run], unfinished: Sequence[Run], price_lists: PriceLists
+    ) -> Outcome:
+        from irwh.api.fetching import conclude, fetch_each
+
+        fetched = fetch_each(self._store, unfinished, price_lists)
+        self.close()
+        self.outcome = conclude(self._db, runs, fetched)
+        refresh_catalog(self._store)
+        return self.outcome
+
+    def _stored_runs(self) -> list[Run]:
+        """The runs with their settings, for a call that is about to change the warehouse."""
+        self._store.require_writable()
+        self.close()
+        # The whole warehouse, since a run shares its cap with others of its config.
+        with self._store.open() as session:
+            compute_once(session.db, "runs")
+            return [stored_run(session.db, run_id) for run_id in self.run_ids]
+
+    def _open(self) -> Session:
+        if self._session is None:
+            self._session = open_graded(self._store, self.run_ids)
+            weakref.finalize(self, self._session.space.remove)
+        return self._session
+
+    @property
+    def _db(self) -> Connection:
+        return self._open().db
+
+    @property
+    def _report_data(self) -> ReportData:
+        if self._report is None:
+            self._report = read_report(self._db, self.run_ids)
+        return self._report
+
+    def _frame(self, view: str, order: str = "") -> pl.DataFrame:
+        compute_once(self._db, view)
+        return self.sql(f"from {view} {order}")
+
+
+def _checked(effect: float | None) -> float | None:
+    if effect is not None and not 0 < effect < 1:
+        raise InputError(f"--effect: {effect:g} should be a proportion: 0.05 is 5 points.")
+    return effect

@@ -1,0 +1,44 @@
+"""What `irwh run` and `irwh fetch` print."""
+
+from typing import Any
+
+from irwh.api.outcome import Outcome
+from irwh.api.study import Study
+from irwh.cli.output import open_warehouse, say, width
+from irwh.config.resolve import ConfigSource
+from irwh.report.status import tally_text
+from irwh.store.location import Location
+
+
+def run(
+    config: ConfigSource = None,
+    *,
+    warehouse: Location = None,
+    dry_run: bool = False,
+    **settings: Any,
+) -> Outcome:
+    """Do what `irwh run` does, printing included. `Warehouse.run` does it without printing.
+
+    `config` is a name, a path or a dict, and `settings` override it. Bad input raises
+    `InputError` with nothing sent. An incomplete run returns, with `exit_code` 3.
+    """
+    if dry_run:
+        preview = open_warehouse(warehouse).preview(config, **settings)
+        say(preview)
+        return Outcome(tuple(each.run_id for each in preview.estimates))
+    with open_warehouse(warehouse).run(config, **settings) as study:
+        return print_outcome(study)
+
+
+def print_outcome(study: Study) -> Outcome:
+    """The dashboard, and each run's counts, of a study that was just fetched."""
+    outcome = study.outcome
+    assert outcome
+    is_interrupted = any(each.fetch.is_interrupted for each in outcome.tallies)
+    if not is_interrupted and any(each.n_fresh or each.n_reused for each in outcome.tallies):
+        say(study.dashboard(width=width()))
+    for tally in outcome.tallies:
+        say(f"\n{tally_text(tally)}")
+        if folder := outcome.folders.get(tally.run_id):
+            say(f"  Results: {folder}")
+    return outcome

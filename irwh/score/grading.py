@@ -1,0 +1,103 @@
+"""Keeping `grades` up to date, and opening the warehouse with every response graded."""
+
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
+
+import duckdb
+
+from irwh.resources import sql_file
+from irwh.store import catalog
+from irwh.store.db import literal, parquet_scan, value
+from irwh.store.session import Session
+from irwh.store.store import DISK_ERRORS, Store
+from irwh.store.texts import files_holding
+from irwh.store.views import checker_version, compute_once
+
+# Verdicts are stored this many at a time, so that an interrupted command loses little.
+VERDICTS_PER_COMMIT = 20_000
+
+
+def open_graded(store: Store, run_ids: Collection[str] | None = None) -> Session:
+    """The whole warehouse or a study, ready for queries on scores. Close it after use."""
+    with ExitStack() as on_error:
+        session = on_error.enter_context(store.open(run_ids))
+        grade(session, may_commit=store.can_update)
+        if run_ids is not None:
+            compute_once(session.db, "scores")
+        on_error.pop_all()
+    return session
+
+
+def refresh_catalog(store: Store) -> None:
+    """Tidy the warehouse, and make `irwh.duckdb` show it.
+
+    A client of that file cannot run the checker, so everything is graded first. If that is cut
+    short, the file keeps showing the earlier state. It never shows a half-graded run.
+    """
+    store.tidy()
+    if not store.can_update or catalog.shows(store.root, store.snapshot().parts):
+        return
+    # A damaged part fails the commands that need it, and `irwh verify` names it.
+    with suppress(*DISK_ERRORS, duckdb.InvalidInputException), open_graded(store) as session:
+        if not session.drafts:
+            catalog.write_catalog(store.root, session.parts)
+
+
+def grade(session: Session, may_commit: bool) -> None:
+    """Grade the answered trials that have no grade. Without a commit, only this session gains."""
+    db = session.db
+    if session.has_only_parts and catalog.shows(session.root, session.parts):
+        return
+    if not value(db, "select count(*) from ungraded_trials"):
+        return
+    trials = session.space.new_file(".parquet")
+    db.execute(f"copy (from ungraded_trials) to {literal(trials)} (format parquet)")
+    # A join would decompress the texts in every part, wanted or not.
+    needed = {
+        name: files_holding(db, name, session.files()[name], f"from {parquet_scan([trials])}")
+        for name in ("responses", "problems")
+    }
+    with session.reading_only(needed | {"trials": [trials]}):
+        compute_once(db, "rule_grades")
+        _check_open_pairs(session, may_commit)
+        session.append("grades", "from computed_grades")
+    _commit(session, may_commit)
+
+
+def _check_open_pairs(session: Session, may_commit: bool) -> None:
+    """Have the checker decide each distinct pair of answers that the SQL rules left open."""
+    n_pairs = value(
+        session.db, f"create table computed.open_pairs as {sql_file('score/open_pairs')}"
+    )
+    if not n_pairs:
+        return
+    from irwh.score.workers import Workers
+
+    with Workers(n_pairs, session.listener) as workers:
+        for start in range(0, n_pairs, VERDICTS_PER_COMMIT):
+            page = f"from computed.open_pairs limit {VERDICTS_PER_COMMIT} offset {start}"
+            pairs = session.db.execute(page).fetchall()
+            found = workers.check([pair[1:] for pair in pairs])
+            verdicts = [
+                {
+                    "pair_hash": pair_hash,
+                    "version": checker_version(),
+                    "gold_normalized": gold,
+                    "predicted_normalized": predicted,
+                    "is_correct": is_correct,
+                    "rule": rule,
+                }
+                for (pair_hash, gold, predicted, _), (is_correct, rule) in zip(
+                    pairs, found, strict=True
+                )
+            ]
+            session.append_rows("verdicts", verdicts)
+            if start + VERDICTS_PER_COMMIT < n_pairs:
+                _commit(session, may_commit)
+
+
+def _commit(session: Session, may_commit: bool) -> None:
+    if may_commit:
+        # On a full disk the rows stay drafts, which this session still reads.
+        with suppress(*DISK_ERRORS):
+            session.commit()

@@ -1,0 +1,63 @@
+"""Bringing a warehouse of an older format up to date.
+
+A step adds parts and edits the snapshot, which is then saved in one rename. Nothing is deleted
+before that, so after a kill the warehouse is still in the old format and the step runs again.
+"""
+
+import shutil
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from irwh.errors import IrwhError
+from irwh.store.checks import require_sound
+from irwh.store.db import open_database
+from irwh.store.journal import journal_files
+from irwh.store.snapshot import FORMAT, Snapshot
+from irwh.store.transaction import Transaction
+
+
+def migrate(root: Path, snapshot: Snapshot) -> None:
+    """Run every step from the snapshot's format on. The caller is editing the snapshot."""
+    while snapshot.format < FORMAT:
+        _STEPS[snapshot.format](root, snapshot)
+        snapshot.format += 1
+
+
+def _from_format_1(root: Path, snapshot: Snapshot) -> None:
+    """Format 2 has more columns in `plans`, small row groups, and no `judged/` markers."""
+    _refuse_beside_older_fetch(root)
+    _rewrite_outdated_parts(root, snapshot)
+    shutil.rmtree(root / "judged", ignore_errors=True)
+
+
+_STEPS: dict[int, Callable[[Path, Snapshot], None]] = {1: _from_format_1}
+
+
+def _rewrite_outdated_parts(root: Path, snapshot: Snapshot) -> None:
+    """Replace the parts that lack a column or have large row groups. New columns are null."""
+    from irwh.store.parquet import file_batches, is_well_formed
+
+    for part in snapshot.parts:
+        require_sound(root, part)
+    outdated = [part for part in snapshot.parts if not is_well_formed(root / part.path, part.table)]
+    snapshot.retire(outdated)
+    with closing(Transaction(root, snapshot.parts, open_database())) as tx:
+        for part in outdated:
+            tx.drafts += tx.write(part.table, file_batches(root / part.path))
+        tx.commit_to(snapshot)
+
+
+def _refuse_beside_older_fetch(root: Path) -> None:
+    """In format 1 a live writer holds a file lock with its journal's name."""
+    from filelock import FileLock
+
+    for journal in journal_files(root):
+        try:
+            with FileLock(root / "locks" / f"{journal.file.stem}.lock", blocking=False):
+                pass
+        except TimeoutError:
+            raise IrwhError(
+                f"An older irwh is fetching into {root}, so it cannot be upgraded yet. "
+                "Let that finish, or stop it with Ctrl-C, and run this again."
+            ) from None

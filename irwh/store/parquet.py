@@ -1,0 +1,177 @@
+"""Reading and writing Parquet in pieces that are sized by bytes.
+
+DuckDB works on 2,048 rows at a time, which for long replies is hundreds of megabytes in each
+thread. It never reads past the end of a row group, so small row groups keep every query small.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from irwh.store.db import open_database
+from irwh.store.schema import tables
+
+ROW_GROUP_BYTES = 8 * 2**20
+# Before compression. A command reads only the parts that hold its rows, so they are kept small.
+PART_BYTES = 128 * 2**20
+# Few enough that a batch of the longest replies is still small.
+BATCH_ROWS = 256
+MOST_OPEN_FILES = 64
+
+Batches = Iterable[pa.RecordBatch]
+
+
+def schema_of(relation: duckdb.DuckDBPyRelation) -> pa.Schema:
+    """A query's columns as Arrow's, in which a JSON column stays one."""
+    fields = relation.limit(0).to_arrow_table().schema
+    return pa.schema(
+        field.with_type(pa.json_()) if str(kind) == "JSON" else field
+        for field, kind in zip(fields, relation.types, strict=True)
+    )
+
+
+@cache
+def _table_schemas() -> dict[str, pa.Schema]:
+    with open_database() as db:
+        return {name: schema_of(db.sql(table.no_rows)) for name, table in tables().items()}
+
+
+def table_schema(name: str) -> pa.Schema:
+    return _table_schemas()[name]
+
+
+def query_batches(relation: duckdb.DuckDBPyRelation) -> Batches:
+    reader: Batches = relation.to_arrow_reader(BATCH_ROWS)
+    return reader
+
+
+def file_batches(file: Path) -> Iterator[pa.RecordBatch]:
+    with pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False) as reader:
+        for group in range(reader.num_row_groups):
+            yield from reader.iter_batches(BATCH_ROWS, row_groups=[group], use_threads=False)
+
+
+def is_well_formed(file: Path, table: str) -> bool:
+    """Whether a file has the table's columns and small row groups, as a part must."""
+    with pq.ParquetFile(file) as reader:
+        groups = map(reader.metadata.row_group, range(reader.num_row_groups))
+        sizes = [group.total_byte_size for group in groups]
+        return (
+            reader.schema_arrow.names == list(tables()[table].columns)
+            and max(sizes, default=0) <= 2 * ROW_GROUP_BYTES
+            and sum(sizes) <= 2 * PART_BYTES
+        )
+
+
+def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """The batch with the schema's columns and types. Columns that it lacks are null."""
+    given = dict(zip(batch.schema.names, batch.columns, strict=True))
+    if unknown := given.keys() - set(schema.names):
+        raise ValueError(f"no such column: {', '.join(sorted(unknown))}")
+    columns = []
+    for field in schema:
+        column = given[field.name] if field.name in given else pa.nulls(len(batch), field.type)
+        columns.append(column if column.type == field.type else column.cast(field.type))
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+class FileWriter:
+    """Writes one file, in row groups of about `ROW_GROUP_BYTES`."""
+
+    def __init__(self, file: Path, schema: pa.Schema, long_text: Collection[str]) -> None:
+        short = [name for name in schema.names if name not in long_text]
+        self.file = file
+        self.n_rows = self.n_bytes = self.n_buffered_bytes = 0
+        self._schema = schema
+        self._buffer: list[pa.RecordBatch] = []
+        self._writer = pq.ParquetWriter(
+            file,
+            schema,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=short,
+            write_statistics=short,
+            store_schema=False,
+        )
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        batch = conformed(batch, self._schema)
+        n_slices = 1 + 2 * batch.nbytes // ROW_GROUP_BYTES
+        step = max(1, -(-len(batch) // n_slices))
+        for start in range(0, len(batch), step):
+            piece = batch.slice(start, step)
+            size = piece.nbytes
+            if self.n_buffered_bytes + size > ROW_GROUP_BYTES:
+                self.flush()
+            self._buffer.append(piece)
+            self.n_rows += len(piece)
+            self.n_bytes += size
+            self.n_buffered_bytes += size
+
+    def flush(self) -> None:
+        if self._buffer:
+            self._writer.write_table(pa.Table.from_batches(self._buffer))
+        self._buffer, self.n_buffered_bytes = [], 0
+
+    def close(self) -> None:
+        try:
+            self.flush()
+        finally:
+            self._writer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def write_parts(
+    name: str, batches: Batches, new_file: Callable[[], Path]
+) -> list[tuple[str | None, FileWriter]]:
+    """Write a table's rows to files of one partition each. Gives each partition and its file."""
+    table, schema = tables()[name], table_schema(name)
+    written: list[tuple[str | None, FileWriter]] = []
+    current: dict[str | None, FileWriter] = {}
+    try:
+        for batch in batches:
+            for partition, rows in _by_partition(batch, table.partition):
+                if partition not in current:
+                    if len(current) >= MOST_OPEN_FILES:
+                        current.pop(next(iter(current))).close()
+                    current[partition] = FileWriter(new_file(), schema, table.long_text)
+                    written.append((partition, current[partition]))
+                current[partition].write(rows)
+                if current[partition].n_bytes >= PART_BYTES:
+                    current.pop(partition).close()
+            if sum(each.n_buffered_bytes for each in current.values()) > PART_BYTES:
+                for writer in current.values():
+                    writer.flush()
+    finally:
+        for writer in current.values():
+            writer.close()
+    return written
+
+
+def _by_partition(
+    batch: pa.RecordBatch, column: str | None
+) -> Iterator[tuple[str | None, pa.RecordBatch]]:
+    if not len(batch):
+        return
+    if column is None:
+        yield None, batch
+        return
+    import pyarrow.compute as pc
+
+    partitions = batch[column].unique()
+    for partition in partitions:
+        is_whole = len(partitions) == 1
+        yield (
+            partition.as_py(),
+            batch if is_whole else batch.filter(pc.equal(batch[column], partition)),
+        )

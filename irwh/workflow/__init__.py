@@ -1,1 +1,0 @@
-"""What each command does, as a library call that strings the stages together."""

@@ -1,0 +1,26 @@
+-- One row per item in $items, with the ids of the problems that its texts come from.
+with items as (
+    select unnest(
+        from_json(
+            $items,
+            '[{"item_index": "bigint", "row_index": "bigint", "skill_row_index": "bigint",
+               "retrieval_score": "double", "other_row_index": "bigint"}]'
+        ),
+        recursive := true
+    )
+),
+
+ids as materialized (
+    select row_index, question_id from problems where dataset_checksum = $checksum
+)
+
+select
+    items.*,
+    $checksum as dataset_checksum,
+    problem.question_id,
+    card.question_id as skill_source_id,
+    other_card.question_id as other_source_id
+from items
+inner join ids as problem on items.row_index = problem.row_index
+left join ids as card on items.skill_row_index = card.row_index
+left join ids as other_card on items.other_row_index = other_card.row_index;

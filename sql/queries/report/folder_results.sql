@@ -1,0 +1,78 @@
+-- The rows of results.jsonl for some runs, without their long texts: the original tool's keys,
+-- then irwh's.
+select
+    run_id,
+    experiment_name,
+    dataset,
+    mode,
+    provider,
+    model,
+    repeat_idx,
+    item_index,
+    question_id,
+    topic,
+    number_or_text(difficulty) as difficulty,
+    k,
+    gold_answer,
+    predicted_answer,
+    predicted_normalized,
+    gold_normalized,
+    is_correct,
+    evaluation_method,
+    skill_source_id,
+    skill_text_hash,
+    retrieval_score,
+    left(prompt_hash, 16) as prompt_hash,
+    prompt_chars,
+    {
+        'prompt_tokens': prompt_tokens,
+        'completion_tokens': completion_tokens,
+        'reasoning_tokens': reasoning_tokens,
+        'visible_output_tokens': visible_output_tokens,
+        'total_tokens': total_tokens,
+        'cost': cost,
+        'cost_currency': cost_currency,
+        'cost_details': coalesce(cost_details, '{}'),
+        'estimated': is_usage_estimated,
+        'raw_usage': raw_usage
+    } as usage,
+    cost,
+    cost_currency,
+    coalesce(cost_details, '{}') as cost_details,
+    {
+        'max_tokens': max_tokens,
+        'warning_ratio': warning_ratio,
+        'warning_threshold': warning_threshold,
+        'completion_tokens': completion_tokens,
+        'reasoning_tokens': reasoning_tokens,
+        'visible_output_tokens': visible_output_tokens,
+        'hit_max_tokens': hit_max_tokens,
+        'near_max_tokens': near_max_tokens,
+        'reasoning_near_limit': reasoning_near_limit,
+        'no_visible_output_at_limit': no_visible_output_at_limit,
+        'flags': list_filter(
+            [
+                if(hit_max_tokens, 'hit_max_tokens', null),
+                if(near_max_tokens, 'near_max_tokens', null),
+                if(reasoning_near_limit, 'reasoning_near_limit', null),
+                if(no_visible_output_at_limit, 'no_visible_output_at_limit', null)
+            ],
+            lambda flag: flag is not null
+        )
+    } as token_limit,
+    latency_s,
+    rate_limit_sleep_s,
+    attempts,
+    if(outcome = 'pending', 'not fetched yet', error) as error,
+    recipe,
+    outcome,
+    rule,
+    is_exact_match,
+    finish_reason,
+    reported_model,
+    seed,
+    sampling_seed,
+    results.prompt_hash as prompt_sha256
+from results
+where run_id in (select unnest(?::varchar[]))
+order by run_id, item_index, repeat_idx, k;

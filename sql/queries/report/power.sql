@@ -1,0 +1,17 @@
+-- For each contrast of a run: the effect that its scored or planned items detect, and the items
+-- that a wanted effect needs.
+select
+    run_id,
+    is_assumed,
+    assumed_flips() as assumed_flips,
+    is_binary or is_assumed as is_flips,
+    stop_when_decided,
+    if($is_planned, n_items, n) as size,
+    coalesce($effect::double, equivalence_margin) as wanted,
+    100 * detectable_effect(size, variance, z95(), is_flips) as detects,
+    100 * detectable_effect(size, variance, z_family, is_flips) as detects_in_family,
+    items_needed(wanted, variance, z95(), is_binary) as needs,
+    items_needed(wanted, variance, z_family, is_binary) as needs_in_family
+from contrast_power
+inner join runs using (run_id)
+where run_id = $run_id;

@@ -1,0 +1,7 @@
+-- A few rows with the columns of `cases`, on which a user's evaluator is tried.
+select
+    '' as run_id, row_index as item_index, 0 as k, 0 as repeat_idx,
+    'Final answer: ' || answer as response, null::varchar as reasoning, 'stop' as finish_reason,
+    answer as gold, question, topic, difficulty, metadata
+from problems
+limit 20;

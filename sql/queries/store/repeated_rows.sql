@@ -1,0 +1,27 @@
+-- For each new file: its rows whose key is in an earlier file or row, and those of them that came
+-- from another source than the row that stays. Python fills in the braces.
+with new as materialized (
+    select {key}, {source} as source, file_index::bigint as file, file_row_number as row from {new}
+),
+
+with_earlier as (
+    from new
+    union all
+    select {key}, {source}, -1, -1 {earlier} semi join new using ({key})
+),
+
+contested as (
+    select
+        {key},
+        min((file, row)) as first_place,
+        arg_min_null(source, (file, row)) as first_source
+    from with_earlier
+    group by all
+    having count(*) > 1
+)
+
+select file, list(row), list(row) filter (where source is distinct from first_source)
+from new
+inner join contested using ({key})
+where (file, row) != first_place
+group by file;

@@ -1,0 +1,10 @@
+-- One row per trial with a response: all that an evaluator is given.
+
+select
+    run_id, item_index, k, repeat_idx, evaluator,
+    response_text as response, reasoning_text as reasoning, finish_reason,
+    answer as gold, question, topic, difficulty, metadata
+from stored.responses
+inner join trials using (prompt_hash, model_key, repeat_idx)
+inner join (select run_id, evaluator from runs) using (run_id)
+inner join stored.problems using (dataset_checksum, row_index)

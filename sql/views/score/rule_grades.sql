@@ -1,0 +1,96 @@
+-- One row per answered trial: the answers as its evaluator reads them, and the decision of the SQL
+-- rules. Where they make none, `pair_hash` names the pair for the checker.
+-- computed once: true
+
+with settings as (
+    select
+        run_id,
+        evaluator,
+        max_tokens,
+        coalesce(cut_off_reasons, ['length', 'max_tokens']) as cut_off_reasons
+    from runs
+),
+
+-- A trial whose problem is lost has no gold, so it drops out here and stays unjudged.
+joined as (
+    select
+        *,
+        if(
+            finish_reason is null,
+            coalesce(completion_tokens >= max_tokens, false),
+            list_contains(cut_off_reasons, finish_reason)
+        ) as is_cut_off
+    from trials
+    inner join answers using (prompt_hash, model_key, repeat_idx)
+    inner join golds using (dataset_checksum, row_index)
+    left join settings using (run_id)
+    left join custom_scores using (run_id, item_index, k, repeat_idx)
+),
+
+-- What SQL can settle. The first rule that applies decides.
+ruled as (
+    select
+        *,
+        case
+            when evaluator = 'math' then case
+                when echo_hash = gold_hash then {rule: 'identical', is_match: true}
+                when math_form is null or is_cut_off and not is_stated
+                    then {rule: 'no_answer', is_match: false}
+                when length(math_predicted) = 5000 then {rule: 'too_long', is_match: false}
+                when math_form = math_gold then {rule: 'identical', is_match: true}
+                when is_small_fraction(math_form) and is_small_fraction(math_gold) then {
+                    rule: 'number',
+                    is_match: cross_product(math_form, math_gold)
+                        = cross_product(math_gold, math_form)
+                }
+                when regexp_full_match(math_form || math_gold, '[A-J]{2}')
+                    then {rule: 'choice', is_match: false}
+                when gold_polarity is not null and polarity(math_form) is not null
+                    then {rule: 'yes_no', is_match: polarity(math_form) = gold_polarity}
+                when not is_stated and context = ''
+                    and regexp_full_match(math_form, '(?:[A-Za-z'',;:.!?-]+ ){2,}[A-Za-z!?]+')
+                    and not regexp_matches(math_form, '(?i)\b(?:is|are|has|have|no|exists?)\b')
+                    and not has_number_word(math_form)
+                    then {rule: 'no_answer', is_match: false}
+            end
+            when evaluator in ('exact', 'boxed', 'text-solution') then case
+                when exact_predicted is null then {rule: 'no_answer', is_match: false}
+                when evaluator = 'exact'
+                    then {rule: 'exact', is_match: exact_predicted_form = exact_gold}
+                when exact_letter(exact_predicted_form) = exact_letter(solution_gold)
+                    then {rule: 'choice', is_match: true}
+                else {rule: 'exact', is_match: exact_predicted_form = solution_gold}
+            end
+            else coalesce(custom_decision, {rule: 'broken_evaluator', is_match: null})
+        end as decision
+    from joined
+)
+
+select
+    run_id, item_index, k, repeat_idx, evaluator, coalesce(fetch_id, '') as fetch_id,
+    decision.rule,
+    decision.is_match,
+    coalesce(exact_predicted_form = exact_gold, false) as is_exact_match,
+    case
+        when evaluator = 'math' then math_predicted
+        when evaluator in ('exact', 'boxed', 'text-solution') then exact_predicted
+        else custom_answer
+    end as predicted_answer,
+    case
+        when evaluator = 'math' then math_form
+        when evaluator in ('exact', 'boxed', 'text-solution') then exact_predicted_form
+        else custom_form
+    end as predicted_normalized,
+    case
+        when evaluator = 'math' then math_gold
+        when evaluator = 'exact' then exact_gold
+        when evaluator in ('boxed', 'text-solution') then solution_gold
+        else custom_gold
+    end as gold_normalized,
+    case when decision is null then md5(to_json([math_gold, math_form, context])) end as pair_hash,
+    case when decision is null then context end as context,
+    is_stated,
+    is_cut_off,
+    exact_predicted is not null as has_visible_text,
+    visible_output_tokens
+from ruled

@@ -1,0 +1,64 @@
+-- One row per trial, with its outcome, the rule that decided it, and its token counts and flags.
+-- listed: score
+-- computed once: true
+
+with joined as (
+    select
+        trials.*,
+        responses.* exclude (prompt_hash, model_key, repeat_idx),
+        evaluator,
+        max_tokens,
+        responses.prompt_hash is not null as has_response,
+        token_threshold(max_tokens, max_token_warning_ratio) as warning_threshold,
+        state
+    from trials
+    -- After an inner join DuckDB would expect no rows, and hash the large side of the next one.
+    left join runs using (run_id)
+    left join stored.responses
+        on trials.prompt_hash = responses.prompt_hash and trials.model_key = responses.model_key
+        and trials.repeat_idx = responses.repeat_idx
+    left join missing_requests as missing
+        on trials.prompt_hash = missing.prompt_hash and trials.model_key = missing.model_key
+        and trials.repeat_idx = missing.repeat_idx
+    -- The trials of a lost plan have no settings to be graded by.
+    where evaluator is not null
+)
+
+select
+    joined.run_id, joined.item_index, question_id, joined.k, recipe,
+    joined.repeat_idx, prompt_hash, model_key, dataset_checksum, row_index,
+    case
+        when has_response then coalesce(grades.outcome, 'unjudged')
+        when state = 'failed' then 'failed'
+        else 'pending'
+    end as outcome,
+    is_correct,
+    is_exact_match,
+    recorded_is_correct,
+    rule,
+    predicted_answer,
+    predicted_normalized,
+    gold_normalized,
+    pair_hash,
+    finish_reason, reported_model, upstream_provider, system_fingerprint, model_digest,
+    prompt_tokens, completion_tokens, reasoning_tokens,
+    coalesce(grades.visible_output_tokens, joined.visible_output_tokens) as visible_output_tokens,
+    total_tokens, is_usage_estimated,
+    cost, cost_currency, cost_source,
+    is_cut_off or if(has_response, coalesce(completion_tokens >= max_tokens, false), null)
+        as hit_max_tokens,
+    case
+        when has_response
+            then hit_max_tokens or coalesce(completion_tokens >= warning_threshold, false)
+    end as near_max_tokens,
+    case
+        when has_response then coalesce(reasoning_tokens >= warning_threshold, false)
+    end as reasoning_near_limit,
+    hit_max_tokens and not has_visible_text as no_visible_output_at_limit,
+    latency_s, joined.fetch_id, fetched_at
+from joined
+left join stored.grades
+    on joined.run_id = grades.run_id and joined.item_index = grades.item_index
+    and joined.k = grades.k and joined.repeat_idx = grades.repeat_idx
+    and joined.evaluator = grades.evaluator
+    and if(has_response, coalesce(joined.fetch_id, ''), null) = grades.fetch_id

@@ -1,0 +1,35 @@
+-- One row per run and repetition: its mean differences from its baseline, over the items scored
+-- under both. `name` is its key in aggregate_summary.json, such as 1_to_2.
+-- needs: condition_pairs, usable_scores
+-- listed: summarise
+
+with paired as (
+    select
+        pairs.run_id,
+        pairs.k,
+        count(*) as n,
+        avg(treated.accuracy - baseline.accuracy) as accuracy_delta,
+        avg(treated.output_tokens - baseline.output_tokens) as mean_completion_tokens_delta,
+        avg(treated.total_tokens - baseline.total_tokens) as mean_total_tokens_delta,
+        avg(treated.cost - baseline.cost) as mean_cost_delta
+    from condition_pairs as pairs
+    inner join usable_scores as treated using (run_id, k)
+    inner join usable_scores as baseline
+        on baseline.run_id = pairs.run_id
+        and baseline.k = pairs.baseline_k
+        and baseline.item_index = treated.item_index
+    where pairs.kind = 'repetition'
+    group by all
+)
+
+select
+    run_id,
+    baseline_k,
+    k,
+    baseline_k || '_to_' || k as name,
+    coalesce(n, 0) as n,
+    paired.* exclude (run_id, k, n)
+from condition_pairs
+left join paired using (run_id, k)
+where kind = 'repetition'
+order by run_id, k
