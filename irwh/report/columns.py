@@ -1,4 +1,4 @@
-"""What the columns of the tables and views mean, from `sql/columns.toml`."""
+"""What the columns of the tables and views mean, from `sql/columns/`."""
 
 import tomllib
 
@@ -14,8 +14,11 @@ def column_query(name: str) -> str:
     known = [*tables(), *views()]
     if name not in known:
         raise InputError(f'No table or view "{name}". {suggest(name, known)}')
-    glossary = tomllib.loads((SQL / "columns.toml").read_text("utf-8"))
-    meanings = glossary["any"] | glossary.get(name, {})
+    glossaries = [tomllib.loads(file.read_text("utf-8")) for file in SQL.glob("columns/*.toml")]
+    meanings: dict[str, str] = {}
+    for section in ("any", name):
+        for glossary in glossaries:
+            meanings |= glossary.get(section, {})
     described = f"map({literals(meanings)}, {literals(meanings.values())})"
     return (
         f"select column_name, column_type, coalesce({described}[column_name], '') as description "
