@@ -1,7 +1,7 @@
 """Times whole irwh commands with default settings, beside Curator in the same run.
 
-python benchmarks/commands.py                  # peer, start-up and plan: about 5 minutes
-python benchmarks/commands.py million crowded limit
+python benchmarks/commands.py                  # peer, startup and plan: about 5 minutes
+python benchmarks/commands.py long models large million crowded
 """
 
 import argparse
@@ -10,6 +10,7 @@ import json
 import os
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,8 +19,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from instant_server import bodies
+
 HERE = Path(__file__).resolve().parent
 IRWH = [sys.executable, "-m", "irwh"]
+LONG = ["--name", "long", "--max-tokens", 32_768]
 CURATOR = "bespokelabs-curator==0.1.31"
 
 
@@ -69,8 +73,8 @@ def write_problems(path, count):
 
 
 @contextmanager
-def endpoint():
-    command = [sys.executable, HERE / "instant_server.py"]
+def endpoint(kind="short"):
+    command = [sys.executable, HERE / "instant_server.py", kind]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
@@ -102,23 +106,84 @@ def curator_environment(venv):
     }
 
 
-def peer(scratch, options):
+def race(scratch, options, n_requests, kind, *flags):
+    """Both tools on the same job, fresh and then again. Gives the folder of irwh's last round."""
     venv = options.curator.resolve()
     environment = curator_environment(venv)
+    data = write_problems(scratch / "problems.jsonl", n_requests // 5)
+    ours, theirs = [], []
+    with endpoint(kind) as url:
+        for _ in range(options.rounds):
+            folder, peers = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
+            cache = {"CURATOR_CACHE_DIR": str(peers / "cache"), "HF_HOME": str(peers / "hf")}
+            curator = [venv / "bin/python", HERE / "curator_job.py", data, url]
+            ours += [timed(job(data, url, *flags), folder) for _ in ("fresh", "again")]
+            theirs += [timed(curator, peers, **environment, **cache) for _ in ("fresh", "again")]
+            shutil.rmtree(peers)
+    show(f"{n_requests:,} replies ({kind})", *ours[::2], peer=theirs[::2])
+    show(f"The finished {n_requests:,} again", *ours[1::2], peer=theirs[1::2])
+    return folder
+
+
+def peer(scratch, options):
     for n_requests in (5000, 25_000):
+        race(scratch, options, n_requests, "short")
+
+
+def long(scratch, options):
+    """10,000 replies of 20 to 100 KB beside Curator, then reading them."""
+    show_reads("10,000", race(scratch, options, 10_000, "think", *LONG))
+
+
+def show_reads(size, folder):
+    for words in (["report"], ["show", "long", "q_7"], ["sql", "from contrasts"]):
+        times = [timed(IRWH + words, folder) for _ in range(3)]
+        show(f"{size} long replies: {' '.join(words)}", *times)
+
+
+def large(scratch, options):
+    """Every command that moves long replies, on 10,000 of them and on 100,000."""
+    for n_requests in (10_000, 100_000):
+        size, folder = f"{n_requests:,}", Path(tempfile.mkdtemp(dir=scratch))
         data = write_problems(scratch / "problems.jsonl", n_requests // 5)
-        ours, theirs = [], []
-        with endpoint() as url:
-            for _ in range(options.rounds):
-                folder = Path(tempfile.mkdtemp(dir=scratch))
-                cache = {"CURATOR_CACHE_DIR": str(folder / "cache"), "HF_HOME": str(folder / "hf")}
-                curator = [venv / "bin/python", HERE / "curator_job.py", data, url]
-                ours += [timed(job(data, url), folder) for _ in ("fresh", "again")]
-                theirs += [
-                    timed(curator, folder, **environment, **cache) for _ in ("fresh", "again")
-                ]
-        show(f"{n_requests:,} requests", *ours[::2], peer=theirs[::2])
-        show(f"The finished {n_requests:,} again", *ours[1::2], peer=theirs[1::2])
+        with endpoint("think") as url:
+            show(f"{size} long replies: run", timed(job(data, url, *LONG), folder))
+        shutil.rmtree(folder / "results")
+        show_reads(size, folder)
+        for words in (["export", "export"], ["import", "export", "--warehouse", "copy"]):
+            show(f"{size} long replies: {words[0]}", timed(IRWH + words, folder))
+        for done in ("export", "copy", "warehouse"):
+            shutil.rmtree(folder / done)
+        timed([*IRWH, "plan", *job(data, url, *LONG)[len(IRWH) + 1 :]], folder)
+        timed([*IRWH, "batch", "write"], folder)
+        answer_batches(folder / "batches", folder / "answers.jsonl")
+        reading = timed([*IRWH, "batch", "read", "answers.jsonl"], folder)
+        show(f"{size} long replies: batch read", reading)
+        shutil.rmtree(folder)
+
+
+def answer_batches(requests, answers):
+    """What a batch engine would write for these files."""
+    replies = bodies("think")
+    line = b'{"custom_id": "%b", "response": {"status_code": 200, "body": %b}}\n'
+    with answers.open("wb") as out:
+        for file in requests.iterdir():
+            with file.open() as lines:
+                out.writelines(
+                    line % (json.loads(each)["custom_id"].encode(), next(replies)) for each in lines
+                )
+
+
+def models(scratch, options):
+    """A config of 20 runs and one of 200, each of 100 requests."""
+    data = write_problems(scratch / "problems.jsonl", 20)
+    with endpoint() as url:
+        for n_runs in (20, 200):
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            names = ",".join(f"model-{n}" for n in range(n_runs))
+            command = [word for word in job(data, url) if word not in ("--model", "gpt-4o-mini")]
+            for work in ("fresh", "again"):
+                show(f"{n_runs} runs, {work}", timed([*command, "--models", names], folder))
 
 
 def startup(scratch, options):
@@ -170,22 +235,11 @@ def crowded(scratch, options):
     show("Summary of all 1,000,000", *(timed(summary, scratch) for _ in range(3)))
 
 
-def limit(scratch, options):
-    """Report and export over one run of 1,000,000 responses of 2 KB, then of 5,000,000."""
-    data = write_problems(scratch / "problems.jsonl", 100_000)
-    for repeats in (2, 10):
-        folder = scratch / f"repeats-{repeats}"
-        folder.mkdir()
-        timed(
-            [*IRWH, "plan", "--data-path", data, "--provider", "mock", "--repeats", repeats], folder
-        )
-        timed([sys.executable, HERE / "fill_responses.py"], folder)
-        for words in (["report"], ["export", "export"]):
-            show(f"{500_000 * repeats:,} responses: {words[0]}", timed(IRWH + words, folder))
-
-
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (peer, startup, plan, million, crowded, limit)}
+    suites = {
+        suite.__name__: suite
+        for suite in (peer, long, large, models, startup, plan, million, crowded)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -15,8 +15,12 @@ class Solver(curator.LLM):
         return f"Solve the problem.\n\n{block}Problem:\n{row['question']}\n"
 
     def parse(self, row, response):
-        answer = response.rpartition("Final answer:")[2].strip()
-        return {**row, "response": response, "is_correct": answer == row["answer"]}
+        answer = response.rpartition("Final answer:")[2].strip().removeprefix("$\\boxed{")
+        return {
+            **row,
+            "response": response,
+            "is_correct": answer.removesuffix("}$") == row["answer"],
+        }
 
 
 with open(data_path) as lines:  # noqa: PTH123

@@ -1,5 +1,7 @@
 """Answers every pending trial of ./warehouse with 2 KB of seeded text, without a fetch."""
 
+from pathlib import Path
+
 from irwh.store.db import value
 from irwh.store.store import Store
 
@@ -19,7 +21,7 @@ RESPONSES = """
     where row_index between $first and $first + 1999
 """
 
-with Store().open() as tx:
+with Store(Path("warehouse")).open() as tx:
     for first in range(0, value(tx.db, "select max(row_index) + 1 from trials"), 2000):
         tx.append("responses", RESPONSES, {"first": first})
     tx.commit()
