@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import weakref
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -218,8 +219,11 @@ class Study:
 
         fetched = fetch_each(self._store, unfinished, price_lists)
         self.close()
-        self.outcome = conclude(self._db, runs, fetched)
-        refresh_catalog(self._store)
+        db = self._db
+        with ThreadPoolExecutor(1) as pool:
+            refreshing = pool.submit(refresh_catalog, self._store)
+            self.outcome = conclude(db, runs, fetched)
+            refreshing.result()
         return self.outcome
 
     def _stored_runs(self) -> list[Run]:

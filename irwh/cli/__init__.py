@@ -1,5 +1,6 @@
 """The `irwh` command. Each subcommand parses, calls the library and prints."""
 
+import atexit
 import gc
 import io
 import sys
@@ -38,6 +39,8 @@ def main(words: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Most objects made during start-up live to the end, so collecting often is wasted time.
     gc.set_threshold(50_000)
+    # Nor need the interpreter search them for cycles as it exits.
+    atexit.register(gc.freeze)
     words = sys.argv[1:] if words is None else words
     try:
         _require_utf8(words)

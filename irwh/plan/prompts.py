@@ -10,7 +10,6 @@ from typing import Any
 
 import orjson
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from irwh.config.recipes import Condition
 from irwh.errors import InputError
@@ -24,6 +23,7 @@ MAX_PROMPT_CHARS = 4_000_000
 BATCH_CHARS = 24_000_000
 # DuckDB renders a batch on one thread, so this many are rendered side by side.
 BATCHES_AHEAD = 2
+_BATCH_ROWS = 1024
 # Common words that are one token each, and that say nothing about any problem.
 _FILLER = (
     "the day was calm and the sky was clear as the old road ran past the green hills down to "
@@ -63,21 +63,17 @@ def _render(
 ) -> list[pa.RecordBatch]:
     parameters = {
         "items": orjson.dumps(items).decode(),
-        "layouts": orjson.dumps(
-            [{"k": each.k, "layout": each.layout} for each in conditions]
-        ).decode(),
+        "ks": [each.k for each in conditions],
+        "layouts": [each.layout for each in conditions],
         "has_pad": any("pad" in condition.parts for condition in conditions),
         "filler": _FILLER.split(),
     }
     with db:
-        made = db.sql(sql_file("plan/render"), params=parameters).to_arrow_table()
-        made = made.combine_chunks()
-        [prompts] = made["prompt"].chunks
-        made = made.append_column("prompt_hash", _hashes(prompts))
-        made = made.append_column("prompt_chars", pc.utf8_length(prompts))
-        db.register("made", made.drop_columns("prompt"))
-        db.execute("insert into computed.rendered from made")
-    return list(made.select(["prompt_hash", "prompt"]).to_batches())
+        rendered = db.sql(sql_file("plan/render"), params=parameters).to_arrow_reader(_BATCH_ROWS)
+        made = [batch.append_column("prompt_hash", _hashes(batch["prompt"])) for batch in rendered]
+        db.register("made", pa.Table.from_batches(made).drop_columns("prompt"))
+        db.execute("insert into computed.rendered by name from made")
+    return [batch.select(["prompt_hash", "prompt"]) for batch in made]
 
 
 def _hashes(texts: pa.StringArray) -> pa.StringArray:

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from irwh.store.connection import define_tables, definitions
+from irwh.store.connection import Tables, definitions
 from irwh.store.db import open_database
 from irwh.store.files import publish, temporary_path
 from irwh.store.locks import Lock
@@ -31,8 +31,7 @@ def write_catalog(root: Path, parts: Sequence[Part]) -> None:
     with tempfile.TemporaryDirectory(prefix="irwh-") as scratch, Lock(root, "catalog"):
         with open_database(Path(scratch, CATALOG)) as db:
             db.begin()
-            db.execute(definitions())
-            define_tables(db, files, None)
+            Tables(db).show(files, None)
             db.commit()
         nearby = shutil.move(Path(scratch, CATALOG), temporary_path(root, ".duckdb"))
         (root / _STAMP).unlink(missing_ok=True)

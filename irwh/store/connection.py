@@ -6,7 +6,6 @@ the rows of views that are computed once, and the working tables of a command.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -28,48 +27,62 @@ Files = Mapping[str, Sequence[Path]]
 _CUSTOM_SCORES = "One row per answered trial of a run with a user's evaluator: its decision."
 
 
+class Tables:
+    """The tables of a connection that has the `definitions`, which can be pointed at any files."""
+
+    def __init__(self, db: Connection) -> None:
+        self.db = db
+        db.execute(definitions())
+        # The statement last run for each name, which need not run again.
+        self._statements: dict[str, str] = {}
+
+    def show(
+        self, files: Files, run_ids: Collection[str] | None, is_current_format: bool = True
+    ) -> None:
+        """With `run_ids`, every table and view holds just what belongs to those runs."""
+        forget_computed(self.db)
+        statements = {}
+        for name, table in tables().items():
+            statements[f"stored.{name}"] = _stored_statement(table, files[name], is_current_format)
+            own = f"from stored.{name}" if run_ids is None else table.in_study
+            statements[name] = view_statement(name, table.description, own)
+        if run_ids is not None:
+            ids = f"select unnest({literals(run_ids)}::varchar[]) as run_id"
+            statements["open_runs"] = f"create or replace table stored.open_runs as {ids};"
+        self._run(statements)
+        if run_ids is not None:
+            compute_once(self.db, "runs")
+        query = custom_scores(self.db, has_evaluators=bool(files["evaluators"]))
+        self._run({"custom_scores": view_statement("custom_scores", _CUSTOM_SCORES, query)})
+
+    def update(self, name: str, files: Sequence[Path], is_current_format: bool) -> None:
+        """Point one table at other files."""
+        self._run({f"stored.{name}": _stored_statement(tables()[name], files, is_current_format)})
+
+    def _run(self, statements: dict[str, str]) -> None:
+        changed = [text for name, text in statements.items() if self._statements.get(name) != text]
+        self.db.execute("".join(changed))
+        self._statements |= statements
+
+
 class ConnectionPool:
-    """Connections that have the views and macros, which take longer to define than most queries."""
+    """Connections with the views and macros, which take longer to define than most queries do."""
 
     def __init__(self) -> None:
-        self._idle: list[Connection] = []
+        self._idle: list[Tables] = []
 
-    def take(self) -> Connection:
-        with suppress(IndexError):
+    def take(self) -> Tables:
+        try:
             return self._idle.pop()
-        db = open_database()
-        db.execute(definitions())
-        return db
+        except IndexError:
+            return Tables(open_database())
 
-    def give_back(self, db: Connection) -> None:
-        forget_computed(db)
-        self._idle.append(db)
-
-
-def define_tables(
-    db: Connection, files: Files, run_ids: Collection[str] | None, is_current_format: bool = True
-) -> None:
-    """Point a connection that has the `definitions` at these files, whatever it showed before.
-
-    With `run_ids`, every table and view holds just what belongs to those runs.
-    """
-    forget_computed(db)
-    statements = []
-    for name, table in tables().items():
-        statements.append(stored_statement(table, files[name], is_current_format))
-        own = f"from stored.{name}" if run_ids is None else table.in_study
-        statements.append(view_statement(name, table.description, own))
-    if run_ids is not None:
-        ids = f"select unnest({literals(run_ids)}::varchar[]) as run_id"
-        statements.append(f"create or replace table stored.open_runs as {ids};")
-    db.execute("".join(statements))
-    if run_ids is not None:
-        compute_once(db, "runs")
-    query = custom_scores(db, has_evaluators=bool(files["evaluators"]))
-    db.execute(view_statement("custom_scores", _CUSTOM_SCORES, query))
+    def give_back(self, connection: Tables) -> None:
+        forget_computed(connection.db)
+        self._idle.append(connection)
 
 
-def stored_statement(table: Table, files: Sequence[Path], is_current_format: bool = True) -> str:
+def _stored_statement(table: Table, files: Sequence[Path], is_current_format: bool) -> str:
     """Make `stored.NAME` read these files."""
     scan = text_scan if table.long_text else parquet_scan
     if not files:

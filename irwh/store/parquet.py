@@ -5,6 +5,7 @@ thread. It never reads past the end of a row group, so small row groups keep eve
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -13,7 +14,6 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from irwh.store.db import open_database
 from irwh.store.schema import tables
 
 ROW_GROUP_BYTES = 8 * 2**20
@@ -36,13 +36,20 @@ def schema_of(relation: duckdb.DuckDBPyRelation) -> pa.Schema:
 
 
 @cache
-def _table_schemas() -> dict[str, pa.Schema]:
-    with open_database() as db:
-        return {name: schema_of(db.sql(table.no_rows)) for name, table in tables().items()}
+def _arrow_types() -> dict[str, pa.DataType]:
+    """By the names that the tables' files use."""
+    kinds = list({kind for table in tables().values() for kind in table.columns.values()})
+    with duckdb.connect(config={"threads": 1}) as db:
+        nulls = db.sql(
+            "select " + ", ".join(f"null::{kind} as c{n}" for n, kind in enumerate(kinds))
+        )
+        return dict(zip(kinds, schema_of(nulls).types, strict=True))
 
 
 def table_schema(name: str) -> pa.Schema:
-    return _table_schemas()[name]
+    return pa.schema(
+        (column, _arrow_types()[kind]) for column, kind in tables()[name].columns.items()
+    )
 
 
 def query_batches(relation: duckdb.DuckDBPyRelation) -> Batches:
@@ -70,6 +77,8 @@ def is_well_formed(file: Path, table: str) -> bool:
 
 def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     """The batch with the schema's columns and types. Columns that it lacks are null."""
+    if batch.schema == schema:
+        return batch
     given = dict(zip(batch.schema.names, batch.columns, strict=True))
     if unknown := given.keys() - set(schema.names):
         raise ValueError(f"no such column: {', '.join(sorted(unknown))}")
@@ -84,11 +93,14 @@ class FileWriter:
     """Writes one file, in row groups of about `ROW_GROUP_BYTES`."""
 
     def __init__(self, file: Path, schema: pa.Schema, long_text: Collection[str]) -> None:
-        short = [name for name in schema.names if name not in long_text]
+        # A dictionary and a range of values help neither long texts nor hashes.
+        short = [name for name in schema.names if name not in (*long_text, "prompt_hash")]
         self.file = file
         self.n_rows = self.n_bytes = self.n_buffered_bytes = 0
         self._schema = schema
         self._buffer: list[pa.RecordBatch] = []
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
         self._writer = pq.ParquetWriter(
             file,
             schema,
@@ -101,11 +113,12 @@ class FileWriter:
 
     def write(self, batch: pa.RecordBatch) -> None:
         batch = conformed(batch, self._schema)
-        n_slices = 1 + 2 * batch.nbytes // ROW_GROUP_BYTES
+        n_bytes = batch.nbytes
+        n_slices = 1 + 2 * n_bytes // ROW_GROUP_BYTES
         step = max(1, -(-len(batch) // n_slices))
         for start in range(0, len(batch), step):
             piece = batch.slice(start, step)
-            size = piece.nbytes
+            size = n_bytes if n_slices == 1 else piece.nbytes
             if self.n_buffered_bytes + size > ROW_GROUP_BYTES:
                 self.flush()
             self._buffer.append(piece)
@@ -114,15 +127,26 @@ class FileWriter:
             self.n_buffered_bytes += size
 
     def flush(self) -> None:
+        """Start a row group's compression, which goes on while the next one is gathered."""
+        self._wait()
         if self._buffer:
-            self._writer.write_table(pa.Table.from_batches(self._buffer))
+            self._writing = self._thread.submit(self._write_group, self._buffer)
         self._buffer, self.n_buffered_bytes = [], 0
 
     def close(self) -> None:
-        try:
-            self.flush()
-        finally:
-            self._writer.close()
+        with self._writer, self._thread:
+            self._wait()
+            if self._buffer:
+                self._write_group(self._buffer)
+            self._buffer = []
+
+    def _write_group(self, batches: list[pa.RecordBatch]) -> None:
+        self._writer.write_table(pa.Table.from_batches(batches))
+
+    def _wait(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing:
+            writing.result()
 
     def __enter__(self) -> Self:
         return self

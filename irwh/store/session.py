@@ -9,7 +9,7 @@ import duckdb
 
 from irwh.listener import Listener
 from irwh.store.checks import require_sound
-from irwh.store.connection import ConnectionPool, Files, define_tables, stored_statement
+from irwh.store.connection import ConnectionPool, Files
 from irwh.store.db import parquet_scan
 from irwh.store.journal import JournalFile, Lines
 from irwh.store.schema import tables
@@ -21,7 +21,8 @@ class Session(Transaction):
     """The warehouse at one moment, or some of its runs. `Store.open` opens one."""
 
     def __init__(self, root: Path, listener: Listener, pool: ConnectionPool) -> None:
-        super().__init__(root, [], pool.take())
+        self._tables = pool.take()
+        super().__init__(root, [], self._tables.db)
         self.listener = listener
         self._pool: ConnectionPool | None = pool
         self._run_ids: Collection[str] | None = None
@@ -51,7 +52,7 @@ class Session(Transaction):
     def close(self) -> None:
         pool, self._pool = self._pool, None
         if pool:
-            pool.give_back(self.db)
+            pool.give_back(self._tables)
         else:
             self.db.close()
         self.space.remove()
@@ -99,7 +100,7 @@ class Session(Transaction):
         return found
 
     def _define(self, files: Files) -> None:
-        define_tables(self.db, self.files() | dict(files), self._run_ids, self._is_current_format)
+        self._tables.show(self.files() | dict(files), self._run_ids, self._is_current_format)
         self._is_defined = True
 
     def _open_files(self) -> list[Part | Draft]:
@@ -122,4 +123,4 @@ class Session(Transaction):
         if self._is_defined:
             for name in names:
                 files = [self.file(each) for each in self._open_files() if each.table == name]
-                self.db.execute(stored_statement(tables()[name], files, self._is_current_format))
+                self._tables.update(name, files, self._is_current_format)

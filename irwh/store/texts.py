@@ -38,8 +38,13 @@ def texts_in_order(db: Connection, table: str, columns: str, keys: str) -> Itera
                 yield None
                 continue
             while position not in waiting:
-                waiting.add(*next(arriving))
-            yield waiting.take(position)
+                positions, texts = next(arriving)
+                if positions == [position]:
+                    yield texts
+                    break
+                waiting.add(positions, texts)
+            else:
+                yield waiting.take(position)
         cursor.execute(f"drop table {located}")
 
 

@@ -125,6 +125,8 @@ class Transaction:
             if each.table == name
             and (each.partition in partitions or None in partitions or each.partition is None)
         ]
+        if not files and sum(draft.rows for draft in drafts) <= 1:
+            return drafts
         dropped = _repeated_rows(self.db, name, [draft.file for draft in drafts], files)
         kept, alternates = [], []
         for index, draft in enumerate(drafts):

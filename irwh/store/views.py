@@ -95,9 +95,10 @@ def compute_once(db: Connection, *names: str) -> None:
 
 def forget_computed(db: Connection) -> None:
     """Undo `compute_once`, and drop all working tables."""
-    computed = [views()[name] for name in _computed_tables(db) if name in views()]
-    restored = (view_statement(view.name, view.description, view.query) for view in computed)
-    db.execute("".join(restored) + "drop schema computed cascade; create schema computed;")
+    if computed := _computed_tables(db):
+        kept = [views()[name] for name in computed if name in views()]
+        restored = (view_statement(view.name, view.description, view.query) for view in kept)
+        db.execute("".join(restored) + "drop schema computed cascade; create schema computed;")
 
 
 def _computed_tables(db: Connection) -> set[str]:

@@ -1,4 +1,4 @@
--- One row per item in $items and condition in $layouts, with its prompt.
+-- One row per item in $items and condition in $ks and $layouts, with its prompt.
 with items as (
     select unnest(
         from_json(
@@ -7,10 +7,6 @@ with items as (
         ),
         recursive := true
     )
-),
-
-layouts as (
-    select unnest(from_json($layouts, '[{"k": "integer", "layout": "text"}]'), recursive := true)
 ),
 
 -- Runs of letters, digits and pairs of symbols count about as a byte-pair tokenizer's tokens do.
@@ -25,15 +21,23 @@ counted as (
     from items
 ),
 
-padded as materialized (
+padded as (
     select
         * exclude (n_tokens),
         array_to_string(
             list_transform(range(n_tokens), lambda n: $filler[n % len($filler) + 1]), ' '
         ) as pad
     from counted
+),
+
+-- Not a cross join: an item's prompts, side by side, compress three times as fast.
+paired as (
+    select *, unnest($ks::integer[]) as k, unnest($layouts::varchar[]) as layout from padded
 )
 
-select item_index, k, format(layout, question, insight, pad, other) as prompt
-from padded
-cross join layouts;
+select
+    item_index,
+    k,
+    format(layout, question, insight, pad, other) as prompt,
+    length(prompt) as prompt_chars
+from paired;
