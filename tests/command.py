@@ -2,6 +2,8 @@
 
 import io
 import json
+import signal
+import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -16,7 +18,7 @@ REPO = Path(__file__).parent.parent
 
 
 def irwh(*words, code=0, stdin=""):
-    """Run the command in this process and the test's folder, and check its exit code."""
+    """Run the command in this process and the test's folder, and check its exit code, if given."""
     with (
         redirect_stdout(io.StringIO(newline=None)) as out,
         redirect_stderr(io.StringIO()) as err,
@@ -25,8 +27,27 @@ def irwh(*words, code=0, stdin=""):
     ):
         main([str(word) for word in words])
     done = SimpleNamespace(stdout=out.getvalue(), stderr=err.getvalue())
-    assert (ended.value.code or 0) == code, done.stdout + done.stderr
+    assert code in (None, ended.value.code or 0), done.stdout + done.stderr
     return done
+
+
+def killed_at_rename(number, *words, into=""):
+    """Run the command in a process that is killed just before a rename, counted from 1.
+
+    Only renames whose destination holds the text `into` count.
+    """
+    script = f"""
+import itertools, os, signal, sys
+from irwh.cli import main
+renames = itertools.count(1)
+def kill(event, arguments):
+    if event == "os.rename" and {into!r} in str(arguments[1]) and next(renames) == {number}:
+        os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(kill)
+main(sys.argv[1:])
+"""
+    done = subprocess.run([sys.executable, "-c", script, *map(str, words)], capture_output=True)
+    assert done.returncode == -signal.SIGKILL, done.stderr
 
 
 def query(text, *words):

@@ -1,5 +1,6 @@
 """The main job, through the real command and the Python API."""
 
+import contextlib
 import csv
 import io
 import json
@@ -160,6 +161,8 @@ MISTAKES = [
     (["export", "warehouse"], "is a warehouse"),
     (["export", "mock_smoke"], "is a run"),
     (["verify", "--warehouse", "nowhere"], "no warehouse"),
+    (["status", "--warehouse", "nowhere"], "no warehouse"),
+    (["archive", "nobody"], "No run"),
     (["report", "--html", "page.html", "--tables", "file.txt"], "file.txt"),
     (["export", "file.txt"], "is a file"),
     (["import", "nowhere"], "does not exist"),
@@ -169,14 +172,24 @@ MISTAKES = [
 ]
 
 
-def test_a_mistake_exits_2_with_its_cause_and_changes_nothing():
-    smoke()
-    Path("file.txt").write_text("text")
+@pytest.fixture(scope="module")
+def finished_project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    with contextlib.chdir(folder):
+        smoke("--warehouse", "warehouse")
+    (folder / "file.txt").write_text("text")
+    return folder
+
+
+@pytest.mark.parametrize(("words", "cause"), MISTAKES, ids=[" ".join(w) for w, _ in MISTAKES])
+def test_a_mistake_exits_2_with_its_cause_and_changes_nothing(
+    finished_project, monkeypatch, words, cause
+):
+    monkeypatch.chdir(finished_project)
     before = files_under(".")
-    for words, cause in MISTAKES:
-        done = irwh(*words, code=2)
-        assert cause in done.stderr, words
-        assert (done.stdout, files_under(".")) == ("", before), words
+    done = irwh(*words, code=2)
+    assert cause in done.stderr
+    assert (done.stdout, files_under(".")) == ("", before)
 
 
 def test_sql_prints_values_whole_and_no_formula():

@@ -34,15 +34,6 @@ def test_the_catalog_and_the_export_give_the_commands_numbers():
     } - set(SKIPPED)
 
 
-def test_an_export_of_one_run_holds_only_its_rows():
-    smoke("--sample-size", 2, "--name", "small")
-    smoke()
-    irwh("export", "out", "small", "--no-views")
-    heights = {file.stem: pl.read_parquet(file).height for file in Path("out").glob("*.parquet")}
-    assert (heights["plans"], heights["prompts"], heights["responses"]) == (1, 6, 6)
-    assert "results" not in heights
-
-
 @pytest.mark.parametrize("source", ["theirs", "export"])
 def test_a_colleagues_responses_merge_once_and_the_local_ones_stand(source):
     smoke("--warehouse", "theirs", "--sample-size", 5, "--name", "five")

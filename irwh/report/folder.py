@@ -69,14 +69,17 @@ def _documents(db: Connection, run_ids: Sequence[str]) -> dict[str, dict[str, by
 
 
 def _has_rows(folder: Path, documents: Mapping[str, bytes]) -> bool:
-    """Whether a finished run's rows are as they were left with these same documents."""
+    """Whether a finished run's rows are as they were left with this same manifest.
+
+    The manifest names the config, the responses and the scoring rules, which decide every row.
+    """
     if json.loads(documents[AGGREGATES])["n_missing"]:
         return False
     try:
         written_at = (folder / MANIFEST).stat().st_mtime_ns
-        return all(
-            (folder / name).read_bytes() == text for name, text in documents.items()
-        ) and all((folder / name).stat().st_mtime_ns <= written_at for name in (RESULTS, ITEMS))
+        return (folder / MANIFEST).read_bytes() == documents[MANIFEST] and all(
+            (folder / name).stat().st_mtime_ns <= written_at for name in (RESULTS, ITEMS)
+        )
     except FileNotFoundError:
         return False
 
