@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from fetching import config_file, stored
 from scripted_server import ScriptedServer, chat, cut_off, error
 
-from irwh.exchange.verify import find_damage
+from irwh.exchange.verify import verify
 from irwh.store.store import Store
 
 WORKERS = 8
@@ -59,7 +59,7 @@ def main(n_kills):
             n_doubled += len(rows) - len(dict(kept))
             worst = max(worst, server.paid.total() - len(kept) - n_unstored)
             n_unstored = server.paid.total() - len(kept)
-        damage = find_damage(warehouse)
+        damage = verify(warehouse).damage
     print(
         f"{n_kills} kills, {len(kept):,} responses stored: {n_lost} lost, {n_doubled} doubled, "
         f"{len(damage)} faults in verify. {n_unstored} paid answers were cut off in flight, at "

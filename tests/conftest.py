@@ -1,14 +1,19 @@
 import ipaddress
 import os
 import socket
+from collections import defaultdict
 
 import pytest
 from hypothesis import settings
 
+from irwh.store.connection import ConnectionPool
 from irwh.store.store import Store
 
 settings.register_profile("irwh", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("irwh")
+
+# By the memory limit that their connections have.
+POOLS = defaultdict(ConnectionPool)
 
 
 def _is_loopback(host):
@@ -49,6 +54,14 @@ def offline(request, monkeypatch, tmp_path):
 
     monkeypatch.setattr(socket.socket, "connect", guarded_connect)
     monkeypatch.setattr(socket, "getaddrinfo", guarded_resolve)
+
+
+@pytest.fixture(autouse=True)
+def shared_connections(monkeypatch):
+    """Defining the views takes a third of a small test, so all warehouses share idle connections."""
+    monkeypatch.setattr(
+        "irwh.store.store.ConnectionPool", lambda: POOLS[os.environ.get("IRWH_MEMORY_LIMIT")]
+    )
 
 
 @pytest.fixture

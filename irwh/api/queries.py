@@ -39,10 +39,11 @@ def user_connection(store: Store, run_ids: Collection[str] | None) -> Connection
 @contextmanager
 def user_query(session: Session, query: str) -> Iterator[duckdb.DuckDBPyRelation | None]:
     """The query's rows, if it has any. A mistake in it, found now or later, is an `InputError`."""
-    session.keep_connection()
     try:
-        if not session.db.extract_statements(query):
+        if not (statements := session.db.extract_statements(query)):
             raise InputError(f"The query is empty. {_LISTING}")
+        if any(each.type != duckdb.StatementType.SELECT for each in statements):
+            session.keep_connection()
         yield session.db.sql(query)
     except (duckdb.InterruptException, duckdb.OutOfMemoryException):
         raise
