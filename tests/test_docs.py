@@ -37,7 +37,7 @@ def test_every_sql_example_runs():
 
 
 def test_the_python_example_runs():
-    [example] = blocks("python", [REPO / "docs/warehouse.md"])
+    [example] = blocks("python", [REPO / "docs/python.md"])
     names = {}
     exec(example, names)
     assert names["summary"]["accuracy"].to_list() == [1, 1, 1]
