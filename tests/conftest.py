@@ -32,8 +32,9 @@ def offline(request, monkeypatch, tmp_path):
     if request.node.get_closest_marker("live_api"):
         return
     for name in list(os.environ):
-        if name.upper().endswith(("_API_KEY", "_TOKEN", "_PROXY")) or name == "HF_ENDPOINT":
+        if name.upper().endswith(("_API_KEY", "_TOKEN", "_PROXY")) or name.startswith("HF_"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / ".huggingface"))
     # The patches below miss child processes, so their requests go to a proxy that is not there.
     monkeypatch.setenv("ALL_PROXY", "http://127.0.0.1:9")
     monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.1,::1")

@@ -49,4 +49,12 @@ def test_a_finished_run_imports_nothing_heavy():
     script = "import irwh, sys; irwh.run('mock_smoke'); print(*sys.modules)"
     for _ in ("fresh", "finished"):
         loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"aiohttp", "matplotlib", "polars", "pyarrow", "scipy", "sympy"} & set(loaded)
+    assert not {
+        "aiohttp",
+        "huggingface_hub",
+        "matplotlib",
+        "polars",
+        "pyarrow",
+        "scipy",
+        "sympy",
+    } & set(loaded)

@@ -2,12 +2,8 @@ import csv
 import gzip
 import hashlib
 import json
-import threading
 import warnings
-from dataclasses import replace
 from datetime import date
-from functools import partial
-from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import polars as pl
@@ -16,8 +12,10 @@ import xlsxwriter
 
 from irwh.errors import InputError
 from irwh.load import catalog, problems
-from irwh.load.dataset import Source, load_dataset
+from irwh.load.dataset import load_dataset
 from irwh.load.ids import read_ids
+from irwh.load.reading import Reading
+from irwh.load.source import Source
 
 ROWS = [
     {"question_id": "007", "question": 'Say "é",\nthen; add', "answer": "2.50", "year": "2020"},
@@ -38,14 +36,16 @@ def saved(name, content):
 
 
 def column(tx, name, data, **options):
-    checksum = load_dataset(tx, Source(None, data, **options)).checksum
+    source = Source(None, data, reading=Reading(keep_all_rows=True), **options)
+    checksum = load_dataset(tx, source).checksum
     return [row[name] for row in catalog.sample_rows(tx.db, checksum, 1000)]
 
 
 def test_the_starter_checksum_is_pinned_and_follows_its_recipe(tx):
     checksum = load_dataset(tx, Source("starter")).checksum
     assert checksum == "430d17aabc6d31558287b4f89e81b3083d6ef0d5aeaaa3739072cf1bc645fa6b"
-    found = tx.db.sql("select * exclude (dataset_checksum) from problems").fetchall()
+    later = "passage, choices, accepted_answers"
+    found = tx.db.sql(f"select * exclude (dataset_checksum, {later}) from problems").fetchall()
     texts = [json.dumps(row, separators=(",", ":"), ensure_ascii=False) for row in found]
     hashes = "".join(hashlib.sha256(text.encode()).hexdigest() for text in texts)
     assert hashlib.sha256(hashes.encode()).hexdigest() == checksum
@@ -86,7 +86,7 @@ def test_a_name_means_its_latest_version_and_a_reload_adds_nothing(tx):
 
 def test_dropped_rows_are_counted_and_late_columns_are_found(tx):
     late = '{"question": "q", "answer": 0, "hints": ["a", "b"]}'
-    file = saved("d.jsonl", '{"question": "q"}\n' + LINE * 150 + late)
+    file = saved("d.jsonl", '{"question": "q"}\n' + LINE * 150 + late.replace('"q"', '"r"'))
     assert load_dataset(tx, Source(None, file)).dropped == {"no answer": 1}
     assert column(tx, "skill_text", file) == [None] * 150 + ["a\nb"]
     assert column(tx, "question_id", file)[0] == "row_1"
@@ -266,56 +266,3 @@ def test_loading_leaves_the_process_as_it_was(tx, capsys):
         assert load_dataset(tx, Source(None, file)).n_rows == 1
     assert (csv.field_size_limit(), warnings.filters) == before
     assert capsys.readouterr() == ("", "")
-
-
-def test_a_download_uses_the_proxy_of_dotenv_and_tells_the_listener(tx, monkeypatch, capsys):
-    entry = replace(catalog.entries()["trs-mixed"], file="served.jsonl")
-    entry = replace(entry, sha256=hashlib.sha256(LINE.encode()).hexdigest())
-    monkeypatch.setitem(catalog.entries(), entry.name, entry)
-    asked, notices = [], []
-
-    class Proxy(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + LINE.encode())
-
-    monkeypatch.setattr(tx.listener, "notice", notices.append)
-    monkeypatch.delenv("NO_PROXY")
-    monkeypatch.delenv("ALL_PROXY")
-    with HTTPServer(("127.0.0.1", 0), Proxy) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        saved(".env", f"HTTP_PROXY={address}\nHF_ENDPOINT={address}")
-        assert load_dataset(tx, Source(entry.name)).n_rows == 1
-        entry.path.unlink()
-        saved(".env", f"REQUESTS_CA_BUNDLE=gone.pem\nHF_ENDPOINT={address.replace(':', 's:', 1)}")
-        for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
-            monkeypatch.delenv(name, raising=False)
-        with pytest.raises(InputError, match=r"gone\.pem"):
-            load_dataset(tx, Source(entry.name, sql="from source"))
-        server.shutdown()
-    # Only a proxy is sent the whole URL.
-    assert asked[0].startswith(f"{address}/datasets/")
-    assert notices[0].startswith("Downloading trs-mixed")
-    assert capsys.readouterr() == ("", "")
-
-
-def test_a_download_counts_only_when_its_checksum_matches(tx, monkeypatch):
-    entry = replace(catalog.entries()["trs-mixed"], file="served.jsonl")
-    entry = replace(entry, sha256=hashlib.sha256(LINE.encode()).hexdigest())
-    monkeypatch.setitem(catalog.entries(), entry.name, entry)
-    served = Path("hub/datasets", entry.repository, "resolve/main/data", entry.file)
-    served.parent.mkdir(parents=True)
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory="hub")) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        for message, then in (("HTTP 404", LINE[:9]), ("SHA-256", LINE)):
-            with pytest.raises(InputError, match=message):
-                load_dataset(tx, Source(entry.name))
-            assert not list(entry.path.parent.iterdir())
-            served.write_text(then)
-        dataset = load_dataset(tx, Source(entry.name, entry.path))
-        server.shutdown()
-    entry.path.unlink()
-    assert dataset.n_rows == 1
-    assert load_dataset(tx, Source(entry.name)) == dataset

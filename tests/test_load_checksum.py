@@ -12,9 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irwh.load.checksum import dataset_checksum
-from irwh.load.dataset import Source, load_dataset
+from irwh.load.dataset import load_dataset
 from irwh.load.fields import known_names
 from irwh.load.files import file_records
+from irwh.load.reading import Reading
+from irwh.load.source import Source
 from irwh.load.staging import stage
 from irwh.store.db import open_database
 
@@ -25,6 +27,7 @@ RECIPE = """
     )::varchar), '' order by row_index))
     from problems
 """
+PLAIN = Reading(decimal_mark="point")
 PIECES = [*map(chr, range(33)), *'\x7f\x85\xa0\u2028é😀"\\/', r"\u001b", "u000e", "rac"]
 texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 scalars = texts | st.none() | st.booleans() | st.integers() | st.floats()
@@ -40,7 +43,7 @@ records = st.fixed_dictionaries(
 @given(st.lists(records, min_size=1, max_size=5))
 def test_awkward_values_hash_as_duckdb_spells_them(rows):
     file = Path(write_jsonl("d.jsonl", rows))
-    spool, _ = stage(lambda: file_records(file, known_names({})), {}, Path("spool"))
+    spool, _ = stage(lambda: file_records([file], known_names({})), {}, PLAIN, Path("spool"))
     with open_database() as db:
         db.register("problems", spool.problems().read_all())
         assert db.execute(RECIPE).fetchall() == [(spool.checksum,)]

@@ -14,8 +14,9 @@ from command import irwh, write_jsonl
 
 from irwh.errors import InputError
 from irwh.load import limits
-from irwh.load.dataset import Source, load_dataset
+from irwh.load.dataset import load_dataset
 from irwh.load.ids import read_ids
+from irwh.load.source import Source
 
 LINE = '{"question": "q", "answer": 1}\n'
 ROW_LIMIT = "over the limit of 10,000,000 bytes"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -158,26 +157,25 @@ class Warehouse:
         *,
         name: str | None = None,
         sql: str | None = None,
-        **fields: str | None,
+        **options: str | int | None,
     ) -> Dataset:
-        """Load a path, a catalog name, a Polars frame or an Arrow table as a dataset.
+        """Load paths, an hf:// address, a catalog name, a Polars frame or an Arrow table.
 
-        Keywords such as `field_question="problem"` say where the fields are.
+        Keywords are the config's keys on reading, such as `field_question="problem"`.
         """
+        from irwh.config.resolve import checked_keys
         from irwh.load.catalog import entries
-        from irwh.load.dataset import Source, load_dataset
-        from irwh.load.fields import FIELDS
+        from irwh.load.dataset import load_dataset, stored_dataset
+        from irwh.load.source import SOURCE_KEYS, source_with
 
-        keys = [f"field_{field}" for field in FIELDS]
-        if unknown := [key for key in fields if key not in keys]:
-            raise InputError(f'Unknown option "{unknown[0]}". {suggest(unknown[0], keys)}')
+        if unknown := [key for key in options if key not in SOURCE_KEYS]:
+            raise InputError(f'Unknown option "{unknown[0]}". {suggest(unknown[0], SOURCE_KEYS)}')
         if isinstance(data, str) and data in entries() and not Path(data).is_file():
             name, data = (name, entries()[data].path) if name else (data, None)
-        elif isinstance(data, str | os.PathLike):
-            data = Path(data).expanduser()
-        columns = {key.removeprefix("field_"): column for key, column in fields.items() if column}
+        source = source_with(name, data, sql, checked_keys(options))
         with self._writing() as tx:
-            dataset = load_dataset(tx, Source(name, data, columns, sql))
+            loaded = load_dataset(tx, source, refresh=True)
+            dataset = stored_dataset(tx.db, loaded.name, loaded.checksum)
         refresh_catalog(self._store)
         return dataset
 
@@ -191,7 +189,8 @@ class Warehouse:
     def sample(self, name: str, n_rows: int = 3) -> tuple[Dataset, list[Row]]:
         """A dataset and its first problems. One from the catalog is read, and not stored."""
         from irwh.load.catalog import sample_rows
-        from irwh.load.dataset import Source, load_dataset
+        from irwh.load.dataset import load_dataset
+        from irwh.load.source import Source
 
         with self._reading().open() as tx:
             dataset = load_dataset(tx, Source(name))

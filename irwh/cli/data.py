@@ -15,9 +15,12 @@ Column = Annotated[
 
 @app.command()
 def load(
-    source: Annotated[
-        str | None,
-        typer.Argument(metavar="FILE_OR_NAME", help="A table, or a name in the catalog."),
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Files, a folder, a glob, hf://OWNER/NAME/CONFIG/SPLIT, or a name in the catalog.",
+        ),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The dataset's name; else the file's.")] = None,
     select: Annotated[
@@ -32,6 +35,22 @@ def load(
     field_skill_text: Column = None,
     field_topic: Column = None,
     field_difficulty: Column = None,
+    field_passage: Annotated[
+        str, typer.Option(metavar="COLUMN", help="Or null for none.")
+    ] = "auto",
+    field_choices: Annotated[
+        str, typer.Option(metavar="COLUMNS", help="The options: a column, A,B,C,D or null.")
+    ] = "auto",
+    answer_format: Annotated[str, typer.Option(help="letter, text, index0 or index1.")] = "auto",
+    answer_list: Annotated[str, typer.Option(help="any, ordered, unordered or null.")] = "auto",
+    decimal_mark: Annotated[str, typer.Option(help="comma, point or null.")] = "auto",
+    shuffle_choices: Annotated[
+        bool, typer.Option("--shuffle-choices", help="Shuffle each problem's options by seed.")
+    ] = False,
+    seed: Annotated[int, typer.Option(help="Seeds the order of shuffled options.")] = 0,
+    keep_all_rows: Annotated[
+        bool, typer.Option("--keep-all-rows", help="Even with a picture or conflicting answers.")
+    ] = False,
     warehouse: Warehouse = None,
 ) -> None:
     """Load JSONL, JSON, CSV, TSV, Parquet, xlsx or a catalog dataset.
@@ -39,10 +58,10 @@ def load(
     Example: irwh load problems.xlsx --field-skill-text hint
     """
     from irwh.cli.output import open_warehouse, say
-    from irwh.report.datasets import loaded_text
+    from irwh.report.datasets import example_text, loaded_text
 
     dataset = open_warehouse(warehouse).load(
-        source,
+        sources[0] if sources and len(sources) == 1 else sources,
         name=name,
         sql=select,
         field_question_id=field_question_id,
@@ -51,8 +70,20 @@ def load(
         field_skill_text=field_skill_text,
         field_topic=field_topic,
         field_difficulty=field_difficulty,
+        field_passage=_or_null(field_passage),
+        field_choices=_or_null(field_choices),
+        answer_format=answer_format,
+        answer_list=_or_null(answer_list),
+        decimal_mark=_or_null(decimal_mark),
+        shuffle_choices=shuffle_choices,
+        seed=seed,
+        keep_all_rows=keep_all_rows,
     )
-    say(loaded_text(dataset))
+    say(f"{loaded_text(dataset)}\n\n{example_text(dataset)}")
+
+
+def _or_null(word: str) -> str | None:
+    return None if word.lower() in ("null", "none") else word
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """A config and its flags, resolved into the checked settings of each run."""
 
+import glob
 import json
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -31,10 +32,16 @@ OUTER_KEYS = {
 }
 _RECIPE_KEYS = ("sequence_by_k", "sequence", "conditions", "repeat_insight", "repeat_question")
 _PATH_KEYS = ("data_path", "evaluator", "items_from", "exclude_items_from")
+_NULL_MEANS_NONE = (
+    *("temperature", "output_root"),
+    *("field_passage", "field_choices", "answer_list", "decimal_mark"),
+)
 # These keys choose the items. They cannot differ between the models of a config.
 _ITEM_KEYS = (
     *("dataset", "data_path", "data_sql", "mode", "library_size", "sample_size", "eval_offset"),
     *("shuffle_records", "seed", "answer_leakage", "items_from", "exclude_items_from"),
+    *("field_passage", "field_choices", "answer_format", "answer_list", "decimal_mark"),
+    *("shuffle_choices", "keep_all_rows"),
 )
 
 
@@ -155,21 +162,36 @@ def _with_paths(settings: Settings, config: Path | None) -> Settings:
             config
             and isinstance(given, str)
             and len(given) < _MAX_PATH_CHARS
-            and not Path(given).is_file()
+            and not _exists(key, Path(given))
         ):
             beside = config.parent / given
-            settings[key] = str(beside) if beside.is_file() else given
+            settings[key] = str(beside) if _exists(key, beside) else given
     return settings
+
+
+def _exists(key: str, path: Path) -> bool:
+    """Only data may be a folder or a glob."""
+    if key != "data_path":
+        return path.is_file()
+    return path.exists() or any(glob.iglob(str(path), recursive=True))  # noqa: PTH207
+
+
+def checked_keys(keys: Mapping[str, Any]) -> Settings:
+    """Some keys of a run, such as those that say how to read a file, checked as in a config."""
+    try:
+        config = _validated({"dataset": "any", "provider": "mock", **keys}, is_only_run=True)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return {key: getattr(config, key) for key in keys}
 
 
 def _validated(settings: Settings, is_only_run: bool) -> RunConfig:
     fields = RunConfig.model_fields
-    # Null means the default, as in configs saved by the original tool. For temperature and
-    # output_root it means none.
+    # Null means the default, as in configs saved by the original tool.
     settings = {
         key: value
         for key, value in settings.items()
-        if value is not None or key not in fields or key in ("temperature", "output_root")
+        if value is not None or key not in fields or key in _NULL_MEANS_NONE
     }
     if "data_path" in settings or "data_sql" in settings:
         settings.setdefault("dataset", "generic-jsonl")

@@ -1,7 +1,7 @@
 """Every config key: its type, default and meaning. A flag is the same name with dashes."""
 
 import json
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -19,6 +19,8 @@ from irwh.providers.urls import without_credentials
 
 MAX_COPIES = 1000
 MAX_CONDITIONS = 200
+# The default of the keys for which null means "none", so that a saved config tells the two apart.
+AUTO: Final = "auto"
 
 
 def _not_boolean(given: Any) -> Any:
@@ -93,7 +95,7 @@ class RunConfig(_Strict):
     experiment_name: Name | None = _key(None, "Names the run and its result folder")
 
     dataset: Name = _key(..., "A catalog name, a loaded dataset, or the name for data_path")
-    data_path: Name | None = _key(None, "A JSONL, JSON, CSV, TSV, Parquet or xlsx file")
+    data_path: Name | None = _key(None, "A file, a folder, a glob or hf://OWNER/NAME/CONFIG/SPLIT")
     data_sql: str | None = _key(None, "A select over `source` that reshapes the file")
     field_question_id: Name | None = _key(None, "The file's column for the id")
     field_question: Name | None = _key(None, "The file's column for the question")
@@ -101,6 +103,19 @@ class RunConfig(_Strict):
     field_skill_text: Name | None = _key(None, "The file's column for the insight")
     field_topic: Name | None = _key(None, "The file's column for the topic")
     field_difficulty: Name | None = _key(None, "The file's column for the difficulty")
+    field_passage: Name | None = _key(AUTO, "The file's column for the passage; null is none")
+    field_choices: Name | None = _key(AUTO, "The file's columns for the options; null is none")
+    answer_format: Literal["auto", "letter", "text", "index0", "index1"] = _key(
+        AUTO, "How the answer names an option"
+    )
+    answer_list: Literal["auto", "any", "ordered", "unordered"] | None = _key(
+        AUTO, "What a list of answers means: any, ordered or unordered; null joins it"
+    )
+    decimal_mark: Literal["auto", "comma", "point"] | None = _key(
+        AUTO, "In answers: comma or point; null keeps them as written"
+    )
+    shuffle_choices: bool = _key(False, "Shuffle each problem's options by seed")
+    keep_all_rows: bool = _key(False, "Keep rows that need a picture, or whose answers conflict")
 
     mode: Literal["oracle", "retrieved"] = _key("oracle", "The item's own insight, or BM25's pick")
     library_size: Int = _key(1000, "Rows that form the library in retrieved mode", ge=1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from irwh.errors import InputError, suggest
 from irwh.resources import DATA, sql_file
-from irwh.store.db import Connection, Row, rows
+from irwh.store.db import Connection, Row, rows, value
 
 CORPORA = Path("trs", "corpora")
 
@@ -81,3 +81,9 @@ def list_datasets(db: Connection) -> list[Row]:
 def sample_rows(db: Connection, checksum: str, n_rows: int = 3) -> list[Row]:
     """The first problems of a dataset version."""
     return rows(db, sql_file("load/sample"), {"checksum": checksum, "n_rows": n_rows})
+
+
+def is_stored(db: Connection, checksum: str, n_rows: int) -> bool:
+    """A version that `loads` lists may have lost its problems, if they were dropped as damaged."""
+    query = "select count(*) from problems where dataset_checksum = ?"
+    return bool(value(db, query, [checksum]) >= n_rows)

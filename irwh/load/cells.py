@@ -9,7 +9,7 @@ from irwh.load.fields import LABELS, how_to_name
 from irwh.load.records import ConvertedCell, Record, Unreadable, unstorable
 
 # The fields that go into prompts.
-PROMPT_FIELDS = ("question", "skill_text")
+PROMPT_FIELDS = ("question", "skill_text", "passage")
 
 
 def field_text(value: Any, name: str, place: str) -> str | None:
@@ -22,6 +22,8 @@ def field_text(value: Any, name: str, place: str) -> str | None:
             )
         return (restored_answer(value) if name == "answer" else value).strip() or None
     if isinstance(value, list):
+        if name == "question" and value and all(map(_is_message, value)):
+            return _chat_text(value, place)
         joint = "\n" if name in PROMPT_FIELDS else ", "
         return joint.join(filter(None, (field_text(each, name, place) for each in value))) or None
     if isinstance(value, dict):
@@ -48,9 +50,24 @@ def lost_command_in(value: Any) -> str | None:
     """Takes the value as it was read, because stripping would remove a leading form feed."""
     if isinstance(value, str):
         return lost_command(value)
-    if isinstance(value, list):
-        return next(filter(None, map(lost_command_in, value)), None)
+    if isinstance(value, list | dict):
+        members = value.values() if isinstance(value, dict) else value
+        return next(filter(None, map(lost_command_in, members)), None)
     return None
+
+
+def _is_message(value: Any) -> bool:
+    return isinstance(value, dict) and "role" in value and "content" in value
+
+
+def _chat_text(messages: list[Record], place: str) -> str | None:
+    """A chat as one text. A closing turn of the assistant is the answer, and is left out."""
+    turns = [(each["role"], field_text(each["content"], "question", place)) for each in messages]
+    while turns and turns[-1][0] == "assistant":
+        turns.pop()
+    is_dialogue = any(role == "assistant" for role, _ in turns)
+    texts = (f"{role}: {text}" if is_dialogue else text for role, text in turns if text)
+    return "\n\n".join(texts) or None
 
 
 def _with_text_scalars(value: Any) -> Any:

@@ -13,6 +13,8 @@ from irwh.store.db import Connection
 
 # The columns of `problems` that are hashed, in the recipe's order.
 COLUMNS = ("row_index", *FIELDS, "metadata")
+# These follow them in a row that has any of them, so that other rows hash as they always did.
+LATER_COLUMNS = ("passage", "choices", "accepted_answers")
 
 _HASH_CHARS = 64
 _FETCH_ROWS = 64
@@ -22,7 +24,8 @@ _ESCAPE = re.compile(rb"\\\\|\\u00[01][a-f]")
 
 def encoded(problem: Sequence[Any]) -> bytes:
     r"""A row as compact JSON. The recipe spells a control character \u001B, and orjson \u001b."""
-    line = orjson.dumps(problem)
+    has_later = any(problem[len(COLUMNS) :])
+    line = orjson.dumps(problem if has_later else problem[: len(COLUMNS)])
     if b"\\" in line and b"\\u00" in line:
         return _ESCAPE.sub(lambda found: found[0][:-1] + found[0][-1:].upper(), line)
     return line
@@ -36,7 +39,8 @@ def dataset_checksum(db: Connection, relation: str) -> str:
     """`relation` is a name or a bracketed query with the columns of `problems`."""
     import numpy as np
 
-    texts = ", ".join(f"{column}::varchar" for column in COLUMNS[1:])
+    later = [name for name in LATER_COLUMNS if name in db.sql(f"from {relation}").columns]
+    texts = ", ".join([*(f"{column}::varchar" for column in COLUMNS[1:]), *later])
     result = db.execute(f"select row_index, {texts} from {relation}")
     # The hashes are sorted here, since `order by` would hold every text in memory.
     indexes, hashes = array("q"), bytearray()

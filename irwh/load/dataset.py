@@ -1,32 +1,30 @@
-"""Loading a file, a frame, a select or a name as a version of a dataset."""
+"""Loading files, a frame, a select or a name as a version of a dataset."""
 
-import hashlib
 import json
+import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from irwh.config.schema import AUTO
 from irwh.errors import InputError
-from irwh.load.catalog import CORPORA, Entry, entries, find_loaded
-from irwh.load.fields import known_names, named_fields
-from irwh.load.files import bare_name, check_readable, file_records, reading, selected_records
-from irwh.load.records import Records, Unreadable, folded
-from irwh.load.relations import relation_records
-from irwh.store.db import Row, now, rows, value
+from irwh.hashing import digest
+from irwh.load import hub
+from irwh.load.catalog import CORPORA, Entry, entries, find_loaded, is_stored, sample_rows
+from irwh.load.fields import named_fields
+from irwh.load.files import bare_name, reading
+from irwh.load.locations import data_files, default_name
+from irwh.load.reading import ANSWER_SETTINGS
+from irwh.load.records import folded
+from irwh.load.shuffle import SHUFFLED
+from irwh.load.source import Source
+from irwh.store.db import Connection, Row, now, rows
 from irwh.store.files import file_sha256
 from irwh.store.session import Session
 
 # Part of `source_key`. A change makes every file load anew, perhaps as another version.
-_READER_VERSION = 2
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str | None = None
-    data: Path | object | None = None
-    fields: Mapping[str, str] = field(default_factory=dict)
-    sql: str | None = None
+_READER_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -37,51 +35,119 @@ class Dataset:
     n_with_insight: int
     dropped: Mapping[str, int]
     fields: Mapping[str, str]  # the column taken for each field
+    unused: Sequence[str] = ()  # the columns that no field took
+    notes: Sequence[str] = ()  # what else was decided in reading it
+    revision: str | None = None  # its commit on Hugging Face
+    # The first problem, with its question as a model sees it.
+    example: Row | None = field(default=None, repr=False, compare=False)
 
 
-def load_dataset(tx: Session, source: Source) -> Dataset:
-    """Draft the source's rows of `problems` and `loads`, unless they are there already."""
-    data = Path(source.data).expanduser() if isinstance(source.data, str) else source.data
-    source = replace(source, data=data, fields=named_fields(source.fields))
+def load_dataset(tx: Session, source: Source, refresh: bool = False) -> Dataset:
+    """Draft the source's rows of `problems` and `loads`, unless they are there already.
+
+    An hf:// address means what it gave last time, unless `refresh` has the Hub asked again.
+    """
+    source = replace(source, data=_located(source.data), fields=named_fields(source.fields))
     entry = _catalog_entry(source)
     if entry:
-        source = replace(source, data=entry.path)
-    elif data is None and not source.sql:
+        source = replace(source, data=(entry.path,))
+    elif source.data is None and not source.sql:
         return _loaded_before(tx, source)
-    name = _name(source)
-    with reading(source.data if isinstance(source.data, Path) else name):
-        key = _source_key(source, entry)
-        known = rows(tx.db, "from loads where source_key = ? limit 1", [key])
-        if known and _is_stored(tx, known[0]["dataset_checksum"], known[0]["n_rows"]):
-            load = known[0]
-        else:
-            if entry and not entry.path.is_file():
-                from irwh.load.download import download
+    source = replace(source, name=_name(source))
+    with reading(_origin(source, whole=True)):
+        load = _load(tx, source, entry, refresh)
+    load |= {"name": source.name, "source": _origin(source), "loaded_at": now()}
+    _tell_what_changed(tx, load)
+    return _add_load(tx, load)
 
-                download(entry, tx.listener)
-            load = _add_problems(tx, source, is_published=entry is not None)
-    origin = "select" if source.data is None else type(source.data).__name__
-    origin = source.data.name if isinstance(source.data, Path) else origin
-    load |= {"name": name, "source": origin, "source_key": key, "loaded_at": now()}
-    dataset = _dataset(load, load["dataset_checksum"])
-    _add_load(tx, load | {"dropped": dataset.dropped, "fields": dataset.fields})
-    return dataset
+
+def stored_dataset(db: Connection, name: str, checksum: str) -> Dataset:
+    """A loaded version, with an example."""
+    [row] = rows(db, "from datasets where name = ? and checksum = ?", [name, checksum])
+    return replace(_dataset(row, checksum), example=sample_rows(db, checksum, 1)[0])
+
+
+def _located(data: object) -> object:
+    """Paths as a tuple, and an address parsed."""
+    if isinstance(data, str) and data.startswith(hub.SCHEME):
+        return hub.parse_address(data)
+    if isinstance(data, str | os.PathLike):
+        data = [data]
+    if isinstance(data, list | tuple) and all(isinstance(d, str | os.PathLike) for d in data):
+        return tuple(Path(path).expanduser() for path in data) or None
+    return data
 
 
 def _catalog_entry(source: Source) -> Entry | None:
-    data = source.data
-    if data is None:
+    if source.data is None:
         reads_source = not source.sql or re.search(r"(?i)\b(from|join)\s+\"?source\b", source.sql)
         return entries().get(source.name or "") if reads_source else None
-    if isinstance(data, Path) and data.parent.match(str(CORPORA)) and not data.exists():
-        return next((entry for entry in entries().values() if entry.file == data.name), None)
+    match source.data:
+        case (Path() as path,) if path.parent.match(str(CORPORA)) and not path.exists():
+            return next((entry for entry in entries().values() if entry.file == path.name), None)
     return None
 
 
 def _name(source: Source) -> str:
     if source.name and source.name != "generic-jsonl":
         return source.name
-    return bare_name(source.data).stem if isinstance(source.data, Path) else "dataset"
+    if isinstance(source.data, hub.Address):
+        return source.data.default_name
+    return default_name(source.data) if isinstance(source.data, tuple) else "dataset"
+
+
+def _origin(source: Source, whole: bool = False) -> str:
+    """Where the rows come from. Only messages give the `whole` path."""
+    match source.data:
+        case (Path() as first, *others):
+            more = f" and {len(others):,} more" if others else ""
+            return f"{first if whole else first.name}{more}"
+        case hub.Address():
+            return str(source.data)
+    if whole:
+        return str(source.name)
+    return "select" if source.data is None else type(source.data).__name__
+
+
+def _load(tx: Session, source: Source, entry: Entry | None, refresh: bool) -> Row:
+    """The source's row of `loads`, apart from its name and time."""
+    files: list[Path] = []
+    content: object = None
+    is_absent = entry is not None and not entry.path.is_file()
+    if entry and is_absent:
+        content = [[entry.sha256, bare_name(entry.path).suffix]]
+    elif isinstance(source.data, tuple):
+        files = data_files(source.data)
+        content = None if source.sql else [[file_sha256(f), bare_name(f).suffix] for f in files]
+    elif isinstance(source.data, hub.Address):
+        content = str(source.data)
+    # A frame has no bytes to hash, and a select may read more than its source.
+    keys = None if content is None or source.sql else _source_keys(source, content)
+    is_asked_again = refresh and isinstance(source.data, hub.Address)
+    if keys and not is_asked_again:
+        query = "from loads where source_key in ? order by loaded_at desc limit 1"
+        for known in rows(tx.db, query, [list(keys)]):
+            if is_stored(tx.db, known["dataset_checksum"], known["n_rows"]):
+                return known
+    revision = None
+    if entry and is_absent:
+        files, revision = [entry.path], hub.download_entry(entry, tx.listener)
+    elif isinstance(source.data, hub.Address):
+        files, revision = hub.download_split(source.data, tx.listener)
+
+    from irwh.load.conversion import add_problems
+
+    load = add_problems(tx, source, files, is_published=entry is not None)
+    is_shuffled = _account(load)["shuffle_seed"] is not None
+    return load | {"source_key": keys and keys[is_shuffled], "revision": revision}
+
+
+def _source_keys(source: Source, content: object) -> tuple[str, str]:
+    """A hash of the content and the options, without the seed and with it."""
+    options = asdict(source.reading)
+    seed = options.pop("seed")
+    described = [_READER_VERSION, content, source.fields, options]
+    return digest(described), digest([*described, seed])
 
 
 def _loaded_before(tx: Session, source: Source) -> Dataset:
@@ -89,82 +155,105 @@ def _loaded_before(tx: Session, source: Source) -> Dataset:
         raise InputError("Nothing to load. Give a file, a dataset's name or a select.")
     row = find_loaded(tx.db, source.name)
     dataset = _dataset(row, row["checksum"])
-    if not _is_stored(tx, dataset.checksum, dataset.n_rows):
+    if not is_stored(tx.db, dataset.checksum, dataset.n_rows):
         raise InputError(
             f'The problems of "{source.name}" are missing from the warehouse. Load its file '
             f"({row['source']}) again."
         )
-    for name, column in source.fields.items():
-        if folded(column) not in (folded(name), folded(dataset.fields.get(name, ""))):
-            raise InputError(
-                f'field_{name}: "{source.name}" was not loaded with "{column}" as its {name}. '
-                "Give its file as data_path, to load it that way."
-            )
+    _check_loaded_so(source, row, dataset)
+    seed, stored_seed = source.reading.seed, _account(row).get("shuffle_seed")
+    follows_seed = stored_seed is not None and source.name == dataset.name
+    if (source.reading.shuffle_choices or follows_seed) and stored_seed != seed:
+        return _with_other_order(tx, row, seed)
     return dataset
 
 
-def _source_key(source: Source, entry: Entry | None) -> str | None:
-    """A hash of the file's bytes and options. None for a frame, or a select (it may read more)."""
-    if not isinstance(source.data, Path) or source.sql:
-        return None
-    if entry and not entry.path.is_file():
-        digest = entry.sha256
+def _check_loaded_so(source: Source, row: Row, dataset: Dataset) -> None:
+    """A name means a version as it was loaded, so settings that ask for another are refused."""
+    advice = "Give its file as data_path, to load it that way."
+    settings, account = asdict(source.reading), _account(row)
+    columns = {name: settings[f"field_{name}"] for name in ("passage", "choices")}
+    named = {name: column for name, column in columns.items() if column not in (AUTO, None)}
+    for name, column in {**source.fields, **named}.items():
+        if folded(column) not in (folded(name), folded(dataset.fields.get(name, ""))):
+            raise InputError(
+                f'field_{name}: "{source.name}" was not loaded with "{column}" as its {name}. '
+                + advice
+            )
+    undoing = {*account.get("shapes", {}).values()}
+    for key, given in settings.items():
+        setting = f"{key}: {json.dumps(given)}"
+        is_chosen = key in ANSWER_SETTINGS and given not in (AUTO, None)
+        if setting in undoing or (is_chosen and account.get("settings", {}).get(key) != given):
+            raise InputError(f'"{source.name}" was not loaded with {setting}. {advice}')
+    if source.reading.shuffle_choices and "choices" not in dataset.fields:
+        raise InputError(f'shuffle_choices: "{source.name}" was loaded with no options. {advice}')
+
+
+def _with_other_order(tx: Session, row: Row, seed: int) -> Dataset:
+    """The version with its options shuffled. It has a name of its own, so the old one stays."""
+    key = digest([row["checksum"], seed])
+    known = rows(tx.db, "from loads where source_key = ? limit 1", [key])
+    if known and is_stored(tx.db, known[0]["dataset_checksum"], known[0]["n_rows"]):
+        load = known[0]
     else:
-        check_readable(source.data)
-        digest = file_sha256(source.data)
-    options = [_READER_VERSION, digest, bare_name(source.data).suffix, source.fields]
-    return hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()
+        from irwh.load.conversion import add_reshuffled
+
+        account = _account(row)
+        notes = [note for note in account["notes"] if not note.startswith(SHUFFLED)]
+        account |= {"shuffle_seed": seed, "notes": [*notes, f"{SHUFFLED} {seed}"]}
+        load = {
+            name: row[name] for name in ("source", "n_dropped", "dropped", "fields", "revision")
+        }
+        load |= add_reshuffled(tx, row["checksum"], seed) | {"reading": json.dumps(account)}
+    name = f"{row['name']}-seed{seed}"
+    return _add_load(tx, load | {"name": name, "source_key": key, "loaded_at": now()})
 
 
-def _is_stored(tx: Session, checksum: str, n_rows: int) -> bool:
-    """A version that `loads` lists may have lost its problems, if they were dropped as damaged."""
-    query = "select count(*) from problems where dataset_checksum = ?"
-    return bool(value(tx.db, query, [checksum]) >= n_rows)
+def _tell_what_changed(tx: Session, load: Row) -> None:
+    """Warn before a config turns from a stored version to one that is read in another way."""
+    query = "from loads where name = ? or source = ? order by name = ? desc, loaded_at desc"
+    earlier = rows(tx.db, query, [load["name"], load["source"], load["name"]])
+    if any(row["dataset_checksum"] == load["dataset_checksum"] for row in earlier):
+        return
+    for warning in _account(load).get("warnings", []):
+        tx.listener.notice(f'"{load["name"]}": {warning}')
+    if not earlier:
+        return
+    before = _account(earlier[0]).get("shapes", {})
+    new = {what: undo for what, undo in _account(load)["shapes"].items() if what not in before}
+    if new:
+        version = f"{earlier[0]['name']}@{earlier[0]['dataset_checksum'][:12]}"
+        ways = [f"set dataset: {version} with no data_path"]
+        ways += [f"set {' and '.join(dict.fromkeys(new.values()))}"] if all(new.values()) else []
+        tx.listener.notice(
+            f'"{load["name"]}" is now read differently from {version}: {"; ".join(new)}. That '
+            "makes a new version, with new runs, and every prompt that changed is paid for again. "
+            f"To keep the old reading, {', or '.join(reversed(ways))}."
+        )
 
 
-def _read_records(source: Source, scratch: Path) -> Records:
-    if not isinstance(source.data, Path):
-        return relation_records(source.data, source.sql)
-    known = known_names(source.fields)
-    if source.sql:
-        return selected_records(source.data, known, source.sql, scratch)
-    return file_records(source.data, known)
-
-
-def _add_problems(tx: Session, source: Source, is_published: bool) -> Row:
-    # Imported here because it imports pyarrow, which a finished run does without.
-    from irwh.load.staging import stage
-
-    file = tx.scratch / "problems.arrows"
-    spool, converter = stage(lambda: _read_records(source, tx.scratch), source.fields, file)
-    if converter.lost_backslash:
-        # Correcting a stored version would buy its responses again, and a catalog file is fixed.
-        is_known = rows(tx.db, "from loads where dataset_checksum = ? limit 1", [spool.checksum])
-        if not (is_known or is_published):
-            raise Unreadable(converter.lost_backslash)
-        tx.listener.notice(f'"{_name(source)}" is used as it is, but {converter.lost_backslash}')
-    if not _is_stored(tx, spool.checksum, spool.n_rows):
-        tx.append_batches("problems", spool.problems())
-    spool.file.unlink()
-    return {
-        "dataset_checksum": spool.checksum,
-        "n_rows": spool.n_rows,
-        "n_with_insight": spool.n_with_insight,
-        "n_dropped": converter.dropped.total(),
-        "dropped": json.dumps(converter.dropped),
-        "fields": json.dumps({name: str(column) for name, column in converter.chosen.items()}),
-    }
-
-
-def _add_load(tx: Session, load: Row) -> None:
+def _add_load(tx: Session, load: Row) -> Dataset:
     """Add to `loads`, unless this source is known and its version is the name's latest."""
     query = "select dataset_checksum, source_key from loads where name = ? order by loaded_at desc"
     earlier = tx.db.execute(query, [load["name"]]).fetchall()
     checksum = load["dataset_checksum"]
     if (checksum, load["source_key"]) not in earlier or earlier[0][0] != checksum:
-        tx.append_rows("loads", [load])
+        parsed = {name: json.loads(load[name]) for name in ("dropped", "fields", "reading")}
+        tx.append_rows("loads", [load | parsed])
+    return _dataset(load, checksum)
+
+
+def _account(row: Row) -> Row:
+    """Empty for a version that release 0.1.0 loaded."""
+    account: Row = json.loads(row["reading"] or "{}")
+    return account
 
 
 def _dataset(row: Row, checksum: str) -> Dataset:
     dropped, fields = (json.loads(row[name] or "{}") for name in ("dropped", "fields"))
-    return Dataset(row["name"], checksum, row["n_rows"], row["n_with_insight"], dropped, fields)
+    account = _account(row)
+    notes = [*account.get("notes", ()), *(f"warning: {w}" for w in account.get("warnings", ()))]
+    sizes = row["n_rows"], row["n_with_insight"]
+    unused = account.get("unused", [])
+    return Dataset(row["name"], checksum, *sizes, dropped, fields, unused, notes, row["revision"])

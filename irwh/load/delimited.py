@@ -1,6 +1,7 @@
 """Records from CSV and TSV."""
 
 import csv
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -15,11 +16,25 @@ DELIMITERS = ",\t;|"
 _HEADER_CHARS = 100_000
 
 
-def delimited_records(path: Path, known: Collection[str]) -> Records:
-    head = head_lines(path)
-    delimiter = max(DELIMITERS, key=lambda each: _fit(head, each, known))
+def delimited_records(path: Path, known: Collection[str], needs_header: bool) -> Records:
+    delimiter = delimiter_of(path, known, needs_header)
     rows = within_row_limit(lambda: _rows(path, delimiter))
-    return grid_records(((f"line {number}", cells) for number, cells in rows), known)
+    return grid_records(((f"line {n}", cells) for n, cells in rows), known, needs_header)
+
+
+def delimiter_of(path: Path, known: Collection[str], needs_header: bool) -> str:
+    head = head_lines(path)
+    fits = {each: _fit(head, each, known) for each in DELIMITERS}
+    if needs_header or max(fits.values())[0]:
+        return max(DELIMITERS, key=fits.__getitem__)
+    # With no header to go by, commas in the text must not pass for the delimiter.
+    return max(DELIMITERS, key=lambda each: (_evenness(head, each), each != ",", fits[each]))
+
+
+def _evenness(head: list[str], delimiter: str) -> float:
+    """The share of the rows that have the commonest width above one."""
+    widths = Counter(len(cells) for cells in csv.reader(head, delimiter=delimiter) if cells)
+    return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
 
 
 def head_lines(path: Path) -> list[str]:

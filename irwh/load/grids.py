@@ -1,5 +1,6 @@
 """Records from rows of cells: finding the header, and naming each cell by it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -13,6 +14,8 @@ GridRow = tuple[str, list[str]]
 # The header is sought among this many rows.
 HEAD_ROWS = 50
 _MAX_NAME_CHARS = 200
+# No name of a column ends like a sentence, does arithmetic, or has this many words or characters.
+_SENTENCE = re.compile(r".{6,}[?？。.:=]|(?:\S+\s+){4}.*|.{40,}|.*\d ?[-+*/=] ?\d.*", re.DOTALL)
 
 
 def n_known(cells: Sequence[str], known: Collection[str]) -> int:
@@ -27,13 +30,20 @@ def header_rank(cells: Sequence[str], known: Collection[str]) -> tuple[int, bool
     return n_known(cells, known), sum(bool(cell.strip()) for cell in cells) > 1
 
 
-def grid_records(rows: Iterable[GridRow], known: Collection[str]) -> Records:
+def is_headerless(columns: Collection[str]) -> bool:
+    return all(re.fullmatch(r"column_\d+", name) for name in columns)
+
+
+def grid_records(rows: Iterable[GridRow], known: Collection[str], needs_header: bool) -> Records:
+    """Unless it `needs_header`, a table may start with its first problem."""
     filled = _filled(rows)
     head = list(islice(filled, HEAD_ROWS))
     if not head:
         return
     start = max(range(len(head)), key=lambda index: header_rank(head[index][1], known))
     place, header, _ = head[start]
+    if not needs_header and _is_problem(header, known):
+        start, header = start - 1, [""] * len(header)
     names = [cell.strip() or f"column_{number}" for number, cell in enumerate(header, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise Unreadable(f'{place} has two columns named "{repeated[0]}". Rename or remove one.')
@@ -49,6 +59,12 @@ def grid_records(rows: Iterable[GridRow], known: Collection[str]) -> Records:
                 "Put a value that holds the separator in double quotes, or name every column."
             )
         yield place, dict(zip(names, cells, strict=False)), size + header_size
+
+
+def _is_problem(cells: Sequence[str], known: Collection[str]) -> bool:
+    if n_known(cells, known) or folded(cells[0]) in known or folded(cells[-1]) in known:
+        return False
+    return any(_SENTENCE.fullmatch(cell.strip()) for cell in cells)
 
 
 def _filled(rows: Iterable[GridRow]) -> Iterator[tuple[str, list[str], int]]:

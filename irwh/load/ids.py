@@ -65,7 +65,7 @@ def _lines(path: Path) -> _Values:
 
 def _column(path: Path) -> _Values:
     names: dict[str, str] = {}
-    for place, record, _ in file_records(path, {_COLUMN}):
+    for place, record, _ in file_records([path], {_COLUMN}):
         names |= {key: folded(key) for key in record if key not in names}
         if len(names) > MAX_COLUMNS:
             raise too_many_columns()

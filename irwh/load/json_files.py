@@ -6,8 +6,11 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
+from irwh.load import shapes
+from irwh.load.grids import n_known
 from irwh.load.json_stream import document_too_large, invalid_json, json_values
 from irwh.load.limits import MAX_DOCUMENT_VALUES, MAX_ROW_BYTES, within_row_limit
+from irwh.load.paths import matches
 from irwh.load.records import JSON, Record, Records, Unreadable, folded
 from irwh.load.text_files import first_text, text_blocks, text_lines
 
@@ -62,24 +65,35 @@ def _numbered(values: Iterable[tuple[Any, int]]) -> Records:
 
 def _unwrapped(document: Record, known: Collection[str]) -> Iterable[Any]:
     """The rows of an object that holds the columns, rows keyed by id, or the list of rows."""
-    if sum(folded(key) in known for key in document) >= min(2, len(known)):
-        return _rows_of_columns(document)
-    values = list(document.values())
-    is_keyed = bool(values) and all(isinstance(value, dict) for value in values)
-    if is_keyed and any(folded(key) in known for key in values[0]):
-        return map(_with_id, document, values)
     lists = {
         key: value
         for key, value in document.items()
         if isinstance(value, list) and value and isinstance(value[0], dict)
     }
+    # Beside a list of rows, keys such as "prompt" and "label" describe the whole file.
+    is_wrapper = any(n_known(list(rows[0]), known) for rows in lists.values())
+    if n_known(list(document), known) and (
+        matches(["question", "problem"], document) or not is_wrapper
+    ):
+        return _rows_of_columns(document)
+    values = list(document.values())
+    is_keyed = bool(values) and all(isinstance(value, dict) for value in values)
+    inner = {*known, *map(folded, shapes.QUESTION_LISTS.split())}
+    if is_keyed and any(folded(key) in inner for key in values[0]):
+        return map(_with_id, document, values)
     if len(lists) > 1:
         first, second, *_ = lists
         raise Unreadable(
             f'"{first}" and "{second}" each hold a list of rows. Choose one with --sql (data_sql '
             f'in a config): select unnest("{first}", max_depth := 2) from source'
         )
-    return next(iter(lists.values()), [document])
+    rows = next(iter(lists.values()), [document])
+    if matches(shapes.SCORED_OPTIONS.split(), rows[0]):
+        # What is said once for all the problems belongs with each.
+        passages = matches(shapes.PASSAGE_WITH_OPTIONS.split(), document)
+        shared = {name: document[name] for name in passages}
+        return (shared | row if isinstance(row, dict) else row for row in rows)
+    return rows
 
 
 def _rows_of_columns(document: Record) -> Iterator[Record]:

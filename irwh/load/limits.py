@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import TypeVar
 
 from irwh.load.records import Unreadable
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 20_000
+MAX_FILES = 200_000
+MAX_DOWNLOAD_BYTES = 10_000_000_000
 # Text that is not yet encoded is measured in characters, each of which is at least a byte.
 MAX_ROW_BYTES = 10_000_000
 # For what must be held whole: a JSON object that wraps a table, or a list of ids.
@@ -37,8 +38,8 @@ def too_many_columns() -> Unreadable:
     return Unreadable(f"more columns than the limit of {MAX_COLUMNS:,}. Remove some.")
 
 
-def check_unpacked_size(n_bytes: int, path: Path) -> None:
-    if n_bytes > MAX_UNPACKED_BYTES and n_bytes > MAX_UNPACKED_RATIO * path.stat().st_size:
+def check_unpacked_size(n_bytes: int, packed_bytes: int) -> None:
+    if n_bytes > MAX_UNPACKED_BYTES and n_bytes > MAX_UNPACKED_RATIO * packed_bytes:
         raise Unreadable(
             f"it unpacks to over {MAX_UNPACKED_BYTES:,} bytes and {MAX_UNPACKED_RATIO} times its "
             "size, which is the limit. If that is right, save it without compression."

@@ -35,14 +35,15 @@ _VECTOR_ROWS = 2048
 _SCAN_SETTINGS = "set threads = 2; set memory_limit = '1GB'; set disable_parquet_prefetching = true"
 
 
-def relation_records(data: Path | object | None, sql: str | None = None) -> Records:
-    """The rows of a Parquet file or a frame, or of `sql` with those as its `source`."""
+def relation_records(data: list[Path] | object | None, sql: str | None = None) -> Records:
+    """The rows of Parquet files or a frame, or of `sql` with those as its `source`."""
     with open_database() as db:
         if not sql:
             db.execute(_SCAN_SETTINGS)
         try:
-            if isinstance(data, Path):
-                db.execute(f"create view source as from {parquet_scan([data])}")
+            if isinstance(data, list):
+                scan = parquet_scan(data, "union_by_name = true")
+                db.execute(f"create view source as from {scan}")
             elif data is not None:
                 db.register("source", data)
         except duckdb.Error as error:

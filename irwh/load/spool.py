@@ -11,13 +11,20 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from irwh.load.checksum import COLUMNS, encoded, row_hash
+from irwh.load.checksum import COLUMNS, LATER_COLUMNS, encoded, row_hash
 from irwh.load.limits import MAX_ROW_BYTES, row_too_large
 from irwh.load.problems import Batch
 from irwh.load.records import unstorable
 
 BATCH_BYTES = 4_000_000
-_HASHED = [("row_index", pa.int64()), *((name, pa.string()) for name in COLUMNS[1:])]
+_LISTS = ("choices", "accepted_answers")
+_HASHED = [
+    ("row_index", pa.int64()),
+    *(
+        (name, pa.list_(pa.string()) if name in _LISTS else pa.string())
+        for name in (*COLUMNS[1:], *LATER_COLUMNS)
+    ),
+]
 _SPOOLED = pa.schema([*_HASHED, ("place", pa.string())])
 _PROBLEMS = pa.schema([("dataset_checksum", pa.string()), *_HASHED])
 
@@ -30,12 +37,20 @@ class Spool:
         self.n_rows = self.n_with_insight = 0
         # Python's hash of each row's id, which takes far less memory than the id.
         self.id_hashes = array("q")
+        # Likewise of all that each row shows the model, and of its answer.
+        self.prompt_hashes, self.answer_hashes = array("q"), array("q")
         self._digest = sha256()
         _write(map(self._added, (batch for batch in batches if batch["row_index"])), file)
         self.checksum = self._digest.hexdigest()
 
     def batches(self) -> Iterator[Batch]:
         return (batch.to_pydict() for batch in self._read())
+
+    def rewritten(self, batches: Iterable[Batch]) -> "Spool":
+        """A spool of these batches, which are made from this one's, in its place."""
+        new = Spool(batches, self.file.with_name(f"{self.file.name}.new"))
+        self.file.unlink()
+        return new
 
     def problems(self) -> pa.RecordBatchReader:
         """The rows with the columns of `problems`."""
@@ -48,17 +63,28 @@ class Spool:
         return pa.RecordBatchReader.from_batches(_PROBLEMS, batches)
 
     def _added(self, batch: Batch) -> pa.RecordBatch:
-        rows = zip(*(batch[name] for name in COLUMNS), strict=True)
+        has_later = any(any(batch[name]) for name in LATER_COLUMNS)
+        names = (*COLUMNS, *LATER_COLUMNS) if has_later else COLUMNS
+        rows = zip(*(batch[name] for name in names), strict=True)
         self._digest.update(b"".join(map(_checked_hash, rows, batch["place"])))
         self.n_rows += len(batch["row_index"])
         self.n_with_insight += sum(map(bool, batch["skill_text"]))
         self.id_hashes.extend(map(hash, batch["question_id"]))
-        texts = (_texts(batch[name]) for name in _SPOOLED.names[1:])
+        prompts = batch["question"]
+        if has_later:
+            prompts = list(map(_prompt_key, batch["passage"], prompts, batch["choices"]))
+        self.prompt_hashes.extend(map(hash, prompts))
+        self.answer_hashes.extend(map(hash, batch["answer"]))
+        texts = ((_lists if name in _LISTS else _texts)(batch[name]) for name in _SPOOLED.names[1:])
         return pa.record_batch([_integers(batch["row_index"]), *texts], schema=_SPOOLED)
 
     def _read(self) -> Iterator[pa.RecordBatch]:
         with pa.OSFile(bytes(self.file)) as source:
             yield from pa.ipc.open_stream(source)
+
+
+def _prompt_key(passage: str | None, question: str, choices: list[str] | None) -> object:
+    return (passage, question, *(choices or ())) if passage or choices else question
 
 
 def _checked_hash(row: Sequence[Any], place: str) -> bytes:
@@ -114,3 +140,16 @@ def _texts(texts: Sequence[str | None]) -> pa.Array:
     is_valid = np.packbits(lengths[1:] > 0, bitorder="little")
     buffers = is_valid, lengths.cumsum(dtype=np.int32), b"".join(pieces)
     return pa.Array.from_buffers(pa.string(), len(texts), list(map(pa.py_buffer, buffers)))
+
+
+def _lists(lists: Sequence[list[str] | None]) -> pa.Array:
+    """No list is empty, so a length of 0 marks a null."""
+    kind = pa.list_(pa.string())
+    if not any(lists):
+        return pa.nulls(len(lists), kind)
+    lengths = np.array([0, *(len(each or ()) for each in lists)], np.int32)
+    buffers = np.packbits(lengths[1:] > 0, bitorder="little"), lengths.cumsum(dtype=np.int32)
+    members = _texts([text for each in lists for text in each or ()])
+    return pa.Array.from_buffers(
+        kind, len(lists), list(map(pa.py_buffer, buffers)), children=[members]
+    )

@@ -33,7 +33,7 @@ _DAMAGE = (
 _MAX_DENOMINATOR = 9999
 
 
-def sheet_records(path: Path, known: Collection[str]) -> Records:
+def sheet_records(path: Path, known: Collection[str], needs_header: bool) -> Records:
     """The rows of the one visible sheet that has the columns, or else of the first."""
     try:
         with path.open("rb") as file:
@@ -41,7 +41,7 @@ def sheet_records(path: Path, known: Collection[str]) -> Records:
             reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
             reader.archive = WorkbookArchive(file)
             reader.read()
-            yield from grid_records(_rows(_chosen_sheet(reader.wb, known)), known)
+            yield from grid_records(_rows(_chosen_sheet(reader.wb, known)), known, needs_header)
     except _DAMAGE as error:
         raise Unreadable(
             f"not a readable workbook ({error}). Save it as xlsx with no password, or as CSV."

@@ -23,7 +23,7 @@ def text_blocks(path: Path) -> Iterator[str]:
         while block := ahead.result():
             ahead = reader.submit(_read_block, file)
             n_chars += len(block)
-            check_unpacked_size(n_chars, path)
+            check_unpacked_size(n_chars, path.stat().st_size)
             yield block
 
 

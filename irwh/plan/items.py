@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
 from irwh.load.dataset import Dataset
+from irwh.load.posed import IDENTITY, POSED
 from irwh.plan.item_sets import ItemSet, same_text
 from irwh.resources import sql_file
 from irwh.store.db import Connection
@@ -135,7 +136,7 @@ def _rows_of(db: Connection, config: RunConfig, dataset: Dataset, wanted: ItemSe
 def _rows_like(db: Connection, dataset: Dataset, items: ItemSet) -> set[int]:
     """Rows with one of these ids, or one of these questions under any id."""
     questions = {same_text(question) for question in items.values() if question}
-    query = "select row_index, question_id, question from problems where dataset_checksum = ?"
+    query = f"select row_index, question_id, {IDENTITY} from problems where dataset_checksum = ?"
     return {
         row
         for row, question_id, question in db.execute(query, [dataset.checksum]).fetchall()
@@ -149,7 +150,7 @@ def _retrieved(db: Connection, dataset: Dataset, library: list[int], rows: list[
     from irwh.plan.retrieval import Card, retrieve
 
     query = (
-        "select row_index, question_id, question, topic from problems where dataset_checksum = ?"
+        f"select row_index, question_id, {POSED}, topic from problems where dataset_checksum = ?"
     )
     cards = {row[0]: Card(*row) for row in db.execute(query, [dataset.checksum]).fetchall()}
     hits = retrieve([cards[row] for row in library], [cards[row] for row in rows])

@@ -4,14 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from irwh.config.identity import model_key
 from irwh.config.recipes import Condition, compile_conditions
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
 from irwh.hashing import digest
-from irwh.load.dataset import Dataset, Source, load_dataset
+from irwh.load.dataset import Dataset, load_dataset
+from irwh.load.source import source_of
 from irwh.plan.environment import environment
 from irwh.plan.item_sets import ItemSet, item_set
 from irwh.plan.items import ItemChooser, with_other_cards
@@ -23,16 +23,6 @@ from irwh.resources import sql_file
 from irwh.store.db import Row, now, rows
 from irwh.store.schema import tables
 from irwh.store.session import Session
-
-
-def source_of(config: RunConfig) -> Source:
-    fields = {
-        key.removeprefix("field_"): column
-        for key, column in config
-        if key.startswith("field_") and column
-    }
-    path = Path(config.data_path).expanduser() if config.data_path else None
-    return Source(config.dataset, path, fields, config.data_sql)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from irwh.config.recipes import Condition
 from irwh.errors import InputError
+from irwh.load.posed import POSED
 from irwh.plan.items import Item, as_json
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, value
@@ -128,7 +129,7 @@ def _texts(db: Connection, conditions: Sequence[Condition]) -> Iterator[tuple[st
 
     has_other = any("other" in condition.parts for condition in conditions)
     others: Any = column("skill_text", "other_row_index") if has_other else repeat("")
-    questions, insights = column("question", "row_index"), column("skill_text", "skill_row_index")
+    questions, insights = column(POSED, "row_index"), column("skill_text", "skill_row_index")
     return zip(questions, insights, others, strict=False)
 
 

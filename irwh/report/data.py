@@ -19,6 +19,7 @@ class RunSummary:
     conditions: list[Row]
     contrasts: list[Row]
     transitions: dict[str, int]
+    choices: Row | None = None
 
     @property
     def run_id(self) -> str:
@@ -51,6 +52,7 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
         db,
         sql_file("report/contrasts"),
     )
+    choices = {row["run_id"]: row for row in rows(db, sql_file("report/choices"))}
     joint = []
     if len(run_ids) > 1:
         compute_once(db, "run_items")
@@ -68,6 +70,7 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
                 if row["run_id"] == run_id
             ],
             {row["label"]: row["n"] for row in transitions if row["run_id"] == run_id},
+            choices=choices.get(run_id),
         )
         for run_id, label in zip(run_ids, labels, strict=True)
     ]

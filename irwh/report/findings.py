@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from irwh.providers import find_provider
 from irwh.report import wording
+from irwh.report.choices import choice_cautions
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.wording import percent, short
 from irwh.store.db import Row
@@ -170,7 +171,7 @@ def _run_cautions(run: RunSummary) -> list[str]:
     def total(column: str) -> int:
         return sum(condition[column] for condition in run.conditions)
 
-    found = []
+    found = choice_cautions(run.choices, run.settings["n_items"])
     for column, words in _MIXES.items():
         if len(counts := run.settings[column] or {}) > 1:
             common = sorted(counts.items(), key=lambda each: -each[1])

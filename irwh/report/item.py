@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass
 
 from irwh.errors import InputError, suggest
+from irwh.load.posed import with_problems
 from irwh.report.layout import Table, heading, table_text
 from irwh.report.sections import condition_name
 from irwh.report.wording import number
@@ -38,7 +39,7 @@ def read_item(db: Connection, run_id: str, question_id: str) -> Item:
         raise InputError(f'Run {run_id} has no item "{question_id}". {suggest(question_id, known)}')
     query = "select skill_row_index from trials where run_id = ? and question_id = ? limit 1"
     card = trials[0] | {"row_index": value(db, query, [run_id, question_id])}
-    [own] = with_texts(db, trials[:1], "problems", ["question", "answer"])
+    [own] = with_problems(db, trials[:1])
     [card] = with_texts(db, [card], "problems", ["skill_text"])
     return Item(run_id, question_id, own["question"], own["answer"], card["skill_text"], trials)
 

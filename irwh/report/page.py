@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from irwh.load.posed import with_problems
 from irwh.report import findings, sections, wording
 from irwh.report.data import ReportData, read_effects_by
 from irwh.report.design import power_text
@@ -15,7 +16,6 @@ from irwh.report.figures import draw
 from irwh.report.item import with_replies
 from irwh.resources import sql_file
 from irwh.store.db import Connection, rows
-from irwh.store.texts import with_texts
 from irwh.text import plain
 
 MAX_FLIPPED = 24
@@ -28,7 +28,7 @@ def page_html(
     run_ids = [run.run_id for run in report.runs]
     sample = {"run_ids": run_ids, "most": MAX_FLIPPED}
     flipped = with_replies(db, rows(db, sql_file("summarise/flipped"), sample))
-    flipped = with_texts(db, flipped, "problems", ["question", "answer"])
+    flipped = with_problems(db, flipped)
     manifests = db.execute("select run_id, manifest from manifests").fetchall()
     pages = Environment(
         loader=PackageLoader("irwh.report", "."),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from irwh.fetch.estimate import Estimate
 from irwh.plan.runs import Run
+from irwh.report.datasets import readings_text
 from irwh.report.design import design_text
 from irwh.report.wording import clipped
 from irwh.resources import sql_file
@@ -17,7 +18,7 @@ SHOWN_CHARS = 6000
 
 
 def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) -> str:
-    sections, shown = [], set()
+    sections, shown = [readings_text(db, [run.run_id for run in runs])], set()
     for run, costs in zip(runs, estimates, strict=True):
         trials = rows(db, sql_file("report/first_trials"), [run.run_id])
         prompts = with_texts(db, trials, "prompts", ["prompt"])

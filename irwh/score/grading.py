@@ -87,7 +87,7 @@ def _check_open_pairs(session: Session, may_commit: bool) -> None:
                     "is_correct": is_correct,
                     "rule": rule,
                 }
-                for (pair_hash, gold, predicted, _), (is_correct, rule) in zip(
+                for (pair_hash, gold, predicted, *_), (is_correct, rule) in zip(
                     pairs, found, strict=True
                 )
             ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from irwh.load.posed import POSED
 from irwh.resources import sql_file
 from irwh.store.db import Connection, literals
 from irwh.store.texts import texts_in_order
@@ -15,7 +16,7 @@ def result_texts(
     db: Connection, run_ids: Sequence[str], expression: str = "{}"
 ) -> Iterator[tuple[Any, ...]]:
     """`TEXT_COLUMNS` for each trial of these runs in `ORDER`, each put through a SQL expression."""
-    question, insight, response, reasoning = map(expression.format, TEXT_COLUMNS)
+    question, insight, response, reasoning = map(expression.format, (POSED, *TEXT_COLUMNS[1:]))
     trials = sql_file("score/result_keys").format(run_ids=literals(run_ids))
     cards = f"select position, dataset_checksum, skill_row_index as row_index from ({trials})"
     for own, card, reply in zip(

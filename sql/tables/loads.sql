@@ -10,6 +10,8 @@ create table loads (
     dropped json,  -- {cause: rows}
     fields json,  -- {field: the column taken for it}
     loaded_at timestamp,  -- UTC, like every time in the warehouse
+    reading json,  -- unused columns, notes and warnings, and the seed of any shuffle
+    revision varchar,  -- the commit on Hugging Face that it was downloaded from
     primary key (name, dataset_checksum, loaded_at)
 );
 

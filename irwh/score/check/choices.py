@@ -3,6 +3,8 @@
 import re
 from string import ascii_uppercase
 
+# Letters after J are taken for options only where there are that many.
+_USUAL_LETTERS = 10
 _LABEL = re.compile(
     r"(?:\\text\{ ?)?(?:\(([A-Ja-j])\)|(?<![\w(\\])([A-J])[).:]|(?<=\{)([A-J])(?=\}))"
 )
@@ -38,18 +40,22 @@ def options(question: str) -> dict[str, str]:
     return found
 
 
-def letter_of(text: str, is_choice: bool) -> tuple[str, str] | None:
+def letter_of(text: str, n_options: int) -> tuple[str, str] | None:
     """The letter that a text picks and the value given with it, as in "(B) 12" or "12 (B)"."""
-    bare = "A-Ja-j" if is_choice else "A-J"
+    capitals = f"A-{ascii_uppercase[max(n_options, _USUAL_LETTERS) - 1]}"
+    either = capitals + capitals.lower()
+    bare = either if n_options else capitals
     found = re.fullmatch(
-        rf"{_LEAD}(?:[(\[]([A-Ja-j])[)\]][.:]?"
+        rf"{_LEAD}(?:[(\[]([{either}])[)\]][.:]?"
         rf"|([{bare}])(?:[).:,]|$|(?= \(| is correct))|([B-H])(?= |-))(.*)",
         text,
     )
     if found:
         return (found[1] or found[2] or found[3]).upper(), found[4].strip(" -")
     found = re.fullmatch(
-        r"(.*?),? (?:\((?i:option |choice )?([A-J])\)|(?i:option|choice) \(?([A-J])\)?)", text
+        rf"(.*?),? (?:\((?i:option |choice )?([{capitals}])\)"
+        rf"|(?i:option|choice) \(?([{capitals}])\)?)",
+        text,
     )
     return ((found[2] or found[3]), found[1]) if found else None
 

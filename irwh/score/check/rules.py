@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from itertools import product
+from string import ascii_uppercase
 
 from irwh.score.check.choices import letter_of, letters_in, names_another, options
 from irwh.score.check.lists import joined_bounds, same_list
@@ -20,11 +21,32 @@ _VERB = re.compile(r" (?:will|can|should|had|won|[a-z]+s|[a-z]+ed)\b")
 _ANY_POLARITY = re.compile(r"\b(?:yes|true|false)\b|\bno(?=$|[,.;)]| or\b)", re.IGNORECASE)
 
 
-def check(gold: str, predicted: str, question: str) -> tuple[bool, str]:
-    """The verdict and its rule. `question` is the part that holds options or asks yes or no."""
-    gold, predicted, question = map(respell, (gold, predicted, question))
+def check(
+    gold: str,
+    predicted: str,
+    question: str,
+    choices: list[str] | None = None,
+    accepted: list[str] | None = None,
+) -> tuple[bool, str]:
+    """The verdict and its rule. `question` is the part that holds options or asks yes or no.
+
+    `choices` are the options where the dataset lists them. Any one of `accepted` is right.
+    """
+    predicted, question = respell(predicted), respell(question)
+    offered = dict(zip(ascii_uppercase, map(respell, choices or ()), strict=False))
+    offered = offered or options(question)
+    for each in accepted or [gold]:
+        verdict = _check_one(respell(each), predicted, question, offered)
+        if verdict[0]:
+            break
+    return verdict
+
+
+def _check_one(
+    gold: str, predicted: str, question: str, offered: dict[str, str]
+) -> tuple[bool, str]:
     try:
-        if (verdict := _choice(gold, predicted, options(question))) is not None:
+        if (verdict := _choice(gold, predicted, offered)) is not None:
             return verdict, "choice"
         if (verdict := _yes_no(plain(gold), plain(predicted), question)) is not None:
             return verdict, "yes_no"
@@ -123,8 +145,8 @@ def _says(sentence: str, short: str) -> bool:
 
 
 def _choice(gold: str, predicted: str, offered: dict[str, str]) -> bool | None:
-    ours = letter_of(plain(gold), bool(offered))
-    theirs = letter_of(plain(predicted), bool(offered))
+    ours = letter_of(plain(gold), len(offered))
+    theirs = letter_of(plain(predicted), len(offered))
     if (several := letters_in(plain(gold))) and (offered or not gold.isalpha()):
         return several == letters_in(plain(predicted))
     if theirs and (ours or theirs[0] in offered):

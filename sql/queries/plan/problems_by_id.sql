@@ -1,4 +1,4 @@
 -- The problems of a dataset version that have one of the ids in a JSON list.
-select question_id, row_index, question, skill_text is not null
+select question_id, row_index, question_identity(passage, question, choices), skill_text is not null
 from problems
 where dataset_checksum = ? and question_id in (select unnest(?::json::varchar[]));

@@ -10,6 +10,8 @@ select
     n_dropped,
     dropped,
     fields,
+    reading,
+    revision,
     loaded_at,
     loaded_at = max(loaded_at) over (partition by name) as is_latest
 from loads

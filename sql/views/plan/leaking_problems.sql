@@ -6,9 +6,9 @@ with lowered as (
     select
         dataset_checksum,
         row_index,
-        question,
+        concat_ws(' ', passage, question) as question,
         lower(skill_text) as insight,
-        lower(trim(gold_value(answer), ' $.')) as gold
+        lower(trim(gold_value(gold_text(answer, choices)), ' $.')) as gold
     from problems
     where skill_text is not null
 ),

@@ -19,7 +19,11 @@ joined as (
             finish_reason is null,
             coalesce(completion_tokens >= max_tokens, false),
             list_contains(cut_off_reasons, finish_reason)
-        ) as is_cut_off
+        ) as is_cut_off,
+        coalesce(
+            exact_predicted_form = exact_gold or list_contains(exact_accepted, exact_predicted_form),
+            false
+        ) as is_exact_match
     from trials
     inner join answers using (prompt_hash, model_key, repeat_idx)
     inner join golds using (dataset_checksum, row_index)
@@ -38,6 +42,13 @@ ruled as (
                     then {rule: 'no_answer', is_match: false}
                 when length(math_predicted) = 5000 then {rule: 'too_long', is_match: false}
                 when math_form = math_gold then {rule: 'identical', is_match: true}
+                when list_contains(math_accepted, math_form)
+                    then {rule: 'identical', is_match: true}
+                when length(math_gold) = 1 and length(math_form) = 1
+                    and ascii(math_form) - 64 between 1 and n_choices
+                    then {rule: 'choice', is_match: false}
+                -- The rules below know of one gold and no options.
+                when n_choices is not null or math_accepted is not null then null
                 when is_small_fraction(math_form) and is_small_fraction(math_gold) then {
                     rule: 'number',
                     is_match: cross_product(math_form, math_gold)
@@ -55,8 +66,8 @@ ruled as (
             end
             when evaluator in ('exact', 'boxed', 'text-solution') then case
                 when exact_predicted is null then {rule: 'no_answer', is_match: false}
-                when evaluator = 'exact'
-                    then {rule: 'exact', is_match: exact_predicted_form = exact_gold}
+                when evaluator = 'exact' or list_contains(exact_accepted, exact_predicted_form)
+                    then {rule: 'exact', is_match: is_exact_match}
                 when exact_letter(exact_predicted_form) = exact_letter(solution_gold)
                     then {rule: 'choice', is_match: true}
                 else {rule: 'exact', is_match: exact_predicted_form = solution_gold}
@@ -70,7 +81,7 @@ select
     run_id, item_index, k, repeat_idx, evaluator, coalesce(fetch_id, '') as fetch_id,
     decision.rule,
     decision.is_match,
-    coalesce(exact_predicted_form = exact_gold, false) as is_exact_match,
+    is_exact_match,
     case
         when evaluator = 'math' then math_predicted
         when evaluator in ('exact', 'boxed', 'text-solution') then exact_predicted
@@ -87,8 +98,16 @@ select
         when evaluator in ('boxed', 'text-solution') then solution_gold
         else custom_gold
     end as gold_normalized,
-    case when decision is null then md5(to_json([math_gold, math_form, context])) end as pair_hash,
+    case
+        when decision is null then md5(concat(
+            to_json([math_gold, math_form, context]),
+            'choices' || to_json(math_choices),
+            'accepted' || to_json(math_accepted)
+        ))
+    end as pair_hash,
     case when decision is null then context end as context,
+    case when decision is null then math_choices end as math_choices,
+    case when decision is null then math_accepted end as math_accepted,
     is_stated,
     is_cut_off,
     exact_predicted is not null as has_visible_text,

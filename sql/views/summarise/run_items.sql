@@ -25,7 +25,10 @@ facts as (
         difficulty,
         metadata,
         md5_number(
-            coalesce(nullif(trim(question, e' \t\r\n'), ''), concat(question_id, ' ', answer))
+            coalesce(
+                nullif(trim(question_identity(passage, question, choices), e' \t\r\n'), ''),
+                concat(question_id, ' ', answer)
+            )
         ) as question_hash
     from problems
 )

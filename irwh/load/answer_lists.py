@@ -1,0 +1,64 @@
+"""A row with several answers, as the `answer` and `accepted_answers` of its problem."""
+
+import re
+from typing import Any
+
+from irwh.config.schema import AUTO
+from irwh.load.cells import field_text
+from irwh.load.written_lists import unpacked
+
+_FORMULA = re.compile(r"[\\=^<>]|\$.*\$|\b(?:sqrt|sin|cos|tan|log|ln|exp)\(")
+_WORD = re.compile(r"[^\W\d_]{2}")
+# These have letters, and are values all the same: "5 cm", "2*pi", "2xy+1", "true".
+_VALUE = re.compile(
+    r"(?i)[-+]?\d[\d.,/]* ?[a-z°/]+\d?|true|false|yes|no|-?inf(?:inity)?"
+    r"|(?=.*[-+*/\d])(?:[-+*/()\d. ]|(?<![a-z])[a-z]{1,2}(?![a-z]))+"
+)
+
+
+def listed_answers(value: Any, mode: str, place: str) -> tuple[str, str, list[str] | None] | None:
+    """How a list was read, the answer, and all that is accepted. None if it is no such list."""
+    members = unpacked(value)
+    if not isinstance(members, list):
+        return None
+    texts = [text for each in members if (text := _member_text(each, place))]
+    is_written = isinstance(value, str)
+    if mode == AUTO:
+        mode = _meaning(texts)
+        if is_written and mode != "any":
+            return None
+    if not texts or (len(members) == 1 and not is_written):
+        return None
+    if mode == "any" or len(texts) == 1:
+        return "any", texts[0], accepted(texts)
+    joined = ", ".join(texts)
+    if mode == "ordered":
+        return mode, f"[{joined}]", [f"[{joined}]", f"({joined})"]
+    return mode, joined, None
+
+
+def alias_texts(value: Any, place: str) -> list[str]:
+    value = unpacked(value)
+    if isinstance(value, str):
+        value = re.split("[|;]", value)
+    members = value if isinstance(value, list) else [value]
+    return [text for each in members if (text := field_text(each, "answer", place))]
+
+
+def accepted(texts: list[str]) -> list[str] | None:
+    distinct = list(dict.fromkeys(texts))
+    return distinct if len(distinct) > 1 else None
+
+
+def _member_text(member: Any, place: str) -> str | None:
+    if isinstance(member, list) and len(member) > 1:
+        return f"[{', '.join(filter(None, (_member_text(each, place) for each in member)))}]"
+    return field_text(member, "answer", place)
+
+
+def _meaning(texts: list[str]) -> str:
+    """Names and phrases are alternatives. Numbers and formulas are one answer, in their order."""
+    if all(re.fullmatch("[A-J]", text) for text in texts):
+        return "unordered"
+    has_phrase = any(_WORD.search(text) and not _VALUE.fullmatch(text) for text in texts)
+    return "any" if has_phrase and not any(map(_FORMULA.search, texts)) else "ordered"

@@ -1,0 +1,49 @@
+"""Answers with a decimal comma, as spreadsheets in much of the world save them."""
+
+import re
+from collections.abc import Iterable
+
+from irwh.load.records import Unreadable
+
+_NUMBER = r"[-+−]?{}(?: ?[%€])?"
+_WITH_COMMA = re.compile(
+    _NUMBER.format(r"(?:\d+|[1-9]\d{0,2}(?:[. \xa0\u202f]\d{3})+)(?:,\d+(?:[eE][-+]?\d+)?)?")
+)
+_WITH_POINT = re.compile(_NUMBER.format(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?"))
+
+
+def with_decimal_point(answer: str) -> str:
+    """1.250,5 as 1250.5. What is not such a number stays as it is."""
+    if not _WITH_COMMA.fullmatch(answer):
+        return answer
+    return re.sub(r"[. \xa0\u202f](?=\d)", "", answer).replace(",", ".")
+
+
+class DecimalMarks:
+    """Watches the answers of a semicolon file for the mark that they use."""
+
+    def __init__(self) -> None:
+        # The first answer that reads only with a decimal comma, only with a point, or both ways.
+        self._first: dict[str, str] = {}
+
+    def add(self, answers: Iterable[str | None]) -> None:
+        for answer in answers:
+            if answer and ("," in answer or "." in answer):
+                comma, point = _WITH_COMMA.fullmatch(answer), _WITH_POINT.fullmatch(answer)
+                if comma and point:
+                    self._first.setdefault("either," if "," in answer else "either.", answer)
+                elif comma or point:
+                    self._first.setdefault("comma" if comma else "point", answer)
+
+    def is_comma(self) -> bool:
+        first = self._first
+        if "comma" in first and "point" in first:
+            doubt = f'the answers have both "{first["comma"]}" and "{first["point"]}"'
+        elif "comma" in first or "point" in first or not first:
+            return "comma" in first
+        else:
+            doubt = f'the answer "{next(iter(first.values()))}" may have decimals or thousands'
+        raise Unreadable(
+            f"{doubt}, and semicolons suggest a decimal comma. Say which with --decimal-mark "
+            "(decimal_mark in a config): comma or point."
+        )

@@ -1,0 +1,18 @@
+-- A problem's options, one a line. Prompts are made of this and the next, so they cannot change.
+create macro lettered_options(choices) as array_to_string(
+    list_transform(choices, lambda choice, place: chr(64 + place::int) || '. ' || choice), e'\n'
+);
+
+-- The part `q`: all of a problem that the model sees.
+create macro posed_question(passage, question, choices) as case
+    when passage is null and choices is null then question
+    else concat_ws(e'\n\n', passage, question, lettered_options(choices))
+end;
+
+-- What makes two problems the same question, whatever order their options are in.
+create macro question_identity(passage, question, choices) as
+posed_question(passage, question, list_sort(choices));
+
+-- The gold in words: for one letter of multiple choice, that option's text.
+create macro gold_text(answer, choices) as
+coalesce(case when length(answer) = 1 then choices[ascii(answer) - 64] end, answer);

@@ -1,0 +1,183 @@
+"""Benchmarks as their publishers wrote them. Each test loads its many files in one session."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+from command import write_jsonl
+from publisher_layouts import (
+    MULTIPLE_CHOICE,
+    OPEN,
+    OPTIONS,
+    QUESTIONS,
+    STORY,
+    WITH_PASSAGE,
+    rows_of,
+)
+
+from irwh.errors import InputError
+from irwh.load import files, locations
+from irwh.load.checksum import dataset_checksum
+from irwh.load.dataset import load_dataset
+from irwh.load.fields import known_names
+from irwh.load.files import file_records
+from irwh.load.nested import one_question_each
+from irwh.load.reading import Reading
+from irwh.load.shuffle import shuffled_order
+from irwh.load.source import Source, source_with
+from irwh.load.staging import stage
+from irwh.store.db import rows
+
+MMLU = rows_of(MULTIPLE_CHOICE["mmlu"])
+
+
+@pytest.fixture
+def tx(warehouse):
+    with warehouse.open() as transaction:
+        yield transaction
+
+
+def staged(content, name="d.jsonl", **settings):
+    """The problems that a file gives, short of storing them."""
+    text = content if isinstance(content, str) else "\n".join(map(json.dumps, content))
+    Path(name).write_text(text, encoding="utf-8")
+    spool, _ = stage(
+        lambda: one_question_each(file_records([Path(name)], known_names({}))),
+        {},
+        Reading(**{"decimal_mark": "point"} | settings),
+        Path("spool"),
+    )
+    return spool.problems().read_all().to_pylist()
+
+
+def loaded(tx, data, name=None, **keys):
+    data = write_jsonl("d.jsonl", data) if isinstance(data, list) else data
+    return load_dataset(tx, source_with(name, data, None, keys))
+
+
+def stored(tx, dataset, column):
+    query = f"select {column} as found from problems where dataset_checksum = ? order by row_index"
+    return [row["found"] for row in rows(tx.db, query, [dataset.checksum])]
+
+
+def right_texts(problems):
+    return [row["choices"]["ABCD".index(row["answer"])] for row in problems]
+
+
+def test_every_layout_of_options_gives_the_same_problems():
+    for name, layout in (MULTIPLE_CHOICE | WITH_PASSAGE).items():
+        problems = staged(rows_of(layout))
+        assert [row["question"] for row in problems] == QUESTIONS, name
+        assert [sorted(row["choices"]) for row in problems] == list(map(sorted, OPTIONS)), name
+        assert right_texts(problems) == ["copper", "plum", "wren", "birch"], name
+        assert {row["passage"] for row in problems} == {STORY if name in WITH_PASSAGE else None}
+        is_shuffled = [row["choices"] for row in problems] != OPTIONS
+        assert is_shuffled == name.startswith(("gpqa", "sciq", "truthfulqa")), name
+
+
+def test_every_layout_of_an_open_question_is_read():
+    for name, (row, *expected) in OPEN.items():
+        [problem] = staged([row])
+        found = [problem[key] for key in ("passage", "question", "answer", "accepted_answers")]
+        assert (found, problem["choices"]) == (expected, None), name
+
+
+def test_a_table_needs_no_header():
+    lines = [",".join([QUESTIONS[n], *OPTIONS[n], "ABCD"[n]]) for n in range(4)]
+    assert right_texts(staged("\n".join(lines), "d.csv")) == ["copper", "plum", "wren", "birch"]
+    text = "Add 1, 2, 3 and 4.\t10\nAdd 5 and 6.\t11"
+    assert [row["answer"] for row in staged(text, "d.tsv")] == ["10", "11"]
+
+
+def test_answer_list_overrides_what_a_list_means():
+    def read(answer, mode):
+        [problem] = staged([{"question": "q", "answer": answer}], answer_list=mode)
+        return problem["answer"], problem["accepted_answers"]
+
+    assert read([2, 6], "any") == ("2", ["2", "6"])
+    assert read([2, 6], "unordered") == read([2, 6], None) == ("2, 6", None)
+    assert read(["red", "blue"], "ordered")[0] == "[red, blue]"
+
+
+def test_the_order_of_options_is_pinned_and_spares_those_that_name_others():
+    assert shuffled_order("q", ["a", "b", "c", "d"], 0) == [3, 0, 2, 1]
+    for seed in range(5):
+        assert shuffled_order("q", ["None of the above", "x", "y"], seed)[-1] == 0
+        assert shuffled_order("q", ["x", "y", "z", "Both A and B"], seed) == [0, 1, 2, 3]
+
+
+def test_a_file_whose_answer_is_always_first_is_shuffled():
+    always_first = [MMLU[0] | {"question": f"q{n}"} for n in range(12)]
+    problems = staged(always_first)
+    assert len({row["answer"] for row in problems}) > 2
+    assert set(right_texts(problems)) == {"copper"}
+
+
+def test_a_name_is_shuffled_as_its_file_would_be(tx):
+    plain = loaded(tx, MMLU, "d")
+    by_name = loaded(tx, None, "d", shuffle_choices=True, seed=3)
+    assert (by_name.name, loaded(tx, None, "d")) == ("d-seed3", plain)
+    assert loaded(tx, MMLU, shuffle_choices=True, seed=3).checksum == by_name.checksum
+    assert loaded(tx, MMLU, shuffle_choices=True, seed=4).checksum != by_name.checksum
+    relation = f"(from problems where dataset_checksum = '{by_name.checksum}')"
+    assert dataset_checksum(tx.db, relation) == by_name.checksum != plain.checksum
+    with pytest.raises(InputError, match="not loaded with field_choices: null"):
+        loaded(tx, None, "d", field_choices=None)
+
+
+def test_what_is_in_doubt_is_refused_with_the_option_that_settles_it(tx):
+    def semicolons(*answers):
+        lines = [f"q{n};{answer}" for n, answer in enumerate(answers)]
+        Path("d.csv").write_text("\n".join(["question;answer", *lines]))
+        return "d.csv"
+
+    bare = [{"question": q, "answer": "B", "picks": OPTIONS[0]} for q in QUESTIONS]
+    stories = [{"setup": f"s{n}", "question": "How many?", "answer": n} for n in range(3)]
+    for data, message, settled, answers in [
+        (bare, "no options are shown.*--field-choices", {"field_choices": "picks"}, "BBBB"),
+        (MMLU[1:], "from 0 or .* from 1.*--answer-format", {"answer_format": "index1"}, "ABC"),
+        (stories, "3 of 3 rows.*--field-passage", {"field_passage": "setup"}, "012"),
+        ([MMLU[0] | {"answer": "tin"}], "not name the options", {"field_choices": None}, ["tin"]),
+        (semicolons("1,250"), "--decimal-mark", {"decimal_mark": "comma"}, ["1.250"]),
+    ]:  # fmt: skip
+        with pytest.raises(InputError, match=message):
+            loaded(tx, data)
+        assert stored(tx, loaded(tx, data, **settled), "answer") == list(answers)
+    dataset = loaded(tx, semicolons("2,5", "1.250", "1, 2"))
+    assert stored(tx, dataset, "answer") == ["2.5", "1250", "1, 2"]
+
+
+def test_a_few_unfit_rows_are_left_out_and_counted(tx):
+    fine = [{"question": f"q{n}", "answer": n, "image": ""} for n in range(30)]
+    others = [
+        {"question": "q0", "answer": 99},
+        {"question": "q1", "answer": "It is one.\n#### 1"},
+        {"question": "Name this shape.", "answer": 1, "image": "a.png"},
+    ]
+    dataset = loaded(tx, fine + others)
+    assert sorted(dataset.dropped.values()) == [1, 2]
+    assert stored(tx, dataset, "row_index") == [*range(1, 30), 31]
+    assert "repeated in 1 row" in dataset.notes[-1]
+    assert loaded(tx, fine + others, keep_all_rows=True).n_rows == 33
+
+
+def test_folders_and_globs_give_one_version_within_the_limits(tx, monkeypatch):
+    problems = [{"question": f"q{n}", "answer": str(n)} for n in range(3)]
+    Path("set/shards").mkdir(parents=True)
+    Path("set/shards/dataset_info.json").write_text("{}")
+    for problem, number in zip(problems, (1, 2, 10), strict=True):
+        pl.DataFrame([problem]).write_parquet(f"set/shards/test-{number}.parquet")
+        write_jsonl(f"each/topic/{number}.json", [problem])
+    sources = [problems, "set", "set/*/*.parquet", "each", tuple(Path("each/topic").iterdir())]
+    datasets = [loaded(tx, source) for source in sources]
+    assert [each.name for each in datasets] == ["d", "set", "set", "each", "topic"]
+    assert len({each.checksum for each in datasets}) == 1
+    assert load_dataset(tx, Source(None, "set", sql="from source")).n_rows == 3
+    write_jsonl("set/train.jsonl", problems)
+    with pytest.raises(InputError, match="several splits"):
+        loaded(tx, "set")
+    for module, limit, message in ((files, "MAX_ROWS", "rows"), (locations, "MAX_FILES", "files")):
+        monkeypatch.setattr(module, limit, 2)
+        with pytest.raises(InputError, match=f"more {message} than the limit"):
+            loaded(tx, "each", keep_all_rows=True)
