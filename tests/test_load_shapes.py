@@ -86,6 +86,7 @@ def test_every_layout_of_an_open_question_is_read():
 def test_a_table_needs_no_header():
     lines = [",".join([QUESTIONS[n], *OPTIONS[n], "ABCD"[n]]) for n in range(4)]
     assert right_texts(staged("\n".join(lines), "d.csv")) == ["copper", "plum", "wren", "birch"]
+    assert len(staged("Bees,fly,swim,A\nA mouse is,input,output,A", "d.csv")) == 2
     text = "Add 1, 2, 3 and 4.\t10\nAdd 5 and 6.\t11"
     assert [row["answer"] for row in staged(text, "d.tsv")] == ["10", "11"]
 

@@ -9,7 +9,7 @@ from typing import Any
 from irwh.config.schema import AUTO
 from irwh.load.choice_columns import HOW_TO_NAME
 from irwh.load.fields import Layout, no_column
-from irwh.load.options import LETTERS, Options, options_of
+from irwh.load.options import LETTERS, Options, UnclearOptions, options_of
 from irwh.load.paths import ColumnPath, is_blank
 from irwh.load.reading import Reading
 from irwh.load.records import Records, Unreadable
@@ -101,6 +101,8 @@ class _Survey:
         self.n_golds: Counter[ColumnPath] = Counter()
         self.places: dict[tuple[ColumnPath | None, str], Counter[tuple[int, ...]]]
         self.places = defaultdict(Counter)
+        # A hash of what each column and format picked in every row.
+        self.picks: dict[tuple[ColumnPath, str], int] = defaultdict(int)
         self.misfits: dict[ColumnPath, str] = {}
 
     def add(self, place: str, record: dict[str, Any], options: Options) -> None:
@@ -114,6 +116,7 @@ class _Survey:
             self.n_golds[column] += 1
             fits = {name: right_places(gold, options, name) for name in self.formats}
             for name, places in fits.items():
+                self.picks[column, name] = hash((self.picks[column, name], places))
                 if places:
                     self.places[column, name][places] += 1
             if not any(fits.values()):
@@ -129,8 +132,7 @@ class _Survey:
         if "letter" in best:
             return ["letter"]
         # Where two formats pick the same options, as for 0, 1, 2, there is nothing to settle.
-        same = all(self.places[column, name] == self.places[column, best[0]] for name in best)
-        return best[:1] if same else best
+        return best[:1] if len({self.picks[column, name] for name in best}) == 1 else best
 
     def key(self) -> AnswerKey | None:
         for column in sorted(self.columns, key=lambda each: -self.n_golds[each]):
@@ -151,20 +153,27 @@ def find_answer_key(records: Records, layout: Layout, reading: Reading) -> Answe
     """None if the columns turn out to hold no options."""
     assert layout.choices
     survey = _Survey(layout, reading.answer_format)
+    unclear, n_unclear = None, 0
     for place, record, _ in records:
-        if not (options := options_of(record, layout.choices, place)):
+        try:
+            options = options_of(record, layout.choices, place)
+        except UnclearOptions as error:
+            options, unclear, n_unclear = None, unclear or error, n_unclear + 1
+        if not options:
             continue
         if layout.choices.are_wrong:
             return AnswerKey(layout.answer_keys[0], "text", gives_answer_away=True)
         survey.add(place, record, options)
         is_due = survey.n_rows % _SURVEY_ROWS == 0
         if is_due and (key := survey.key()) and not key.gives_answer_away:
-            return key
+            break
     key = survey.key()
     if layout.choices.is_tentative:
         is_weak = key and key.format == "text" and survey.most_options < _FEWEST_TENTATIVE_TEXTS
         if is_weak or not (key or any(map(survey.best_formats, survey.columns))):
             return None
+    if unclear and survey.n_rows < LEAST_FIT * (survey.n_rows + n_unclear):
+        raise unclear
     if key or not survey.n_rows:
         return key
     if not survey.n_golds:

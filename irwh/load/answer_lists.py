@@ -24,9 +24,10 @@ def listed_answers(value: Any, mode: str, place: str) -> tuple[str, str, list[st
     texts = [text for each in members if (text := _member_text(each, place))]
     is_written = isinstance(value, str)
     if mode == AUTO:
-        mode = _meaning(texts)
-        if is_written and mode != "any":
+        # With no quotes in it, a text such as [2, 6] is maths, and may be an interval.
+        if is_written and not re.match(r"""\[\s*["']""", value):
             return None
+        mode = _meaning(texts)
     if not texts or (len(members) == 1 and not is_written):
         return None
     if mode == "any" or len(texts) == 1:
@@ -60,5 +61,7 @@ def _meaning(texts: list[str]) -> str:
     """Names and phrases are alternatives. Numbers and formulas are one answer, in their order."""
     if all(re.fullmatch("[A-J]", text) for text in texts):
         return "unordered"
+    if len({text.casefold() for text in texts}) == 1 < len(set(texts)):
+        return "any"
     has_phrase = any(_WORD.search(text) and not _VALUE.fullmatch(text) for text in texts)
     return "any" if has_phrase and not any(map(_FORMULA.search, texts)) else "ordered"

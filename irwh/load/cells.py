@@ -5,6 +5,7 @@ from typing import Any
 import orjson
 
 from irwh.config.backslashes import lost_command, restored_answer
+from irwh.load import shapes
 from irwh.load.fields import LABELS, how_to_name
 from irwh.load.records import ConvertedCell, Record, Unreadable, unstorable
 
@@ -27,6 +28,10 @@ def field_text(value: Any, name: str, place: str) -> str | None:
         joint = "\n" if name in PROMPT_FIELDS else ", "
         return joint.join(filter(None, (field_text(each, name, place) for each in value))) or None
     if isinstance(value, dict):
+        if name == "answer" and value.keys() >= set(shapes.ANSWER_KINDS):
+            return next(
+                filter(None, (_kind_text(value[k], place) for k in shapes.ANSWER_KINDS)), None
+            )
         if value and name not in LABELS:
             raise Unreadable(
                 f"{place}: the {name} is an object with the keys {', '.join(value)}. "
@@ -54,6 +59,13 @@ def lost_command_in(value: Any) -> str | None:
         members = value.values() if isinstance(value, dict) else value
         return next(filter(None, map(lost_command_in, members)), None)
     return None
+
+
+def _kind_text(value: Any, place: str) -> str | None:
+    """A number, a list of spans, or a date as its day, month and year."""
+    if isinstance(value, dict):
+        return " ".join(str(part) for part in value.values() if part) or None
+    return field_text(value, "answer", place)
 
 
 def _is_message(value: Any) -> bool:

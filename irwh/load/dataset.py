@@ -12,9 +12,10 @@ from irwh.errors import InputError
 from irwh.hashing import digest
 from irwh.load import hub
 from irwh.load.catalog import CORPORA, Entry, entries, find_loaded, is_stored, sample_rows
-from irwh.load.fields import named_fields
+from irwh.load.fields import named_fields, unshown_columns
 from irwh.load.files import bare_name, reading
 from irwh.load.locations import data_files, default_name
+from irwh.load.paths import quoted
 from irwh.load.reading import ANSWER_SETTINGS
 from irwh.load.records import folded
 from irwh.load.shuffle import SHUFFLED
@@ -161,6 +162,8 @@ def _loaded_before(tx: Session, source: Source) -> Dataset:
             f"({row['source']}) again."
         )
     _check_loaded_so(source, row, dataset)
+    if row["reading"] is None and source.name == dataset.name and not source.reading.keeps_all_rows:
+        _warn_of_hidden_parts(tx, dataset)
     seed, stored_seed = source.reading.seed, _account(row).get("shuffle_seed")
     follows_seed = stored_seed is not None and source.name == dataset.name
     if (source.reading.shuffle_choices or follows_seed) and stored_seed != seed:
@@ -188,6 +191,16 @@ def _check_loaded_so(source: Source, row: Row, dataset: Dataset) -> None:
             raise InputError(f'"{source.name}" was not loaded with {setting}. {advice}')
     if source.reading.shuffle_choices and "choices" not in dataset.fields:
         raise InputError(f'shuffle_choices: "{source.name}" was loaded with no options. {advice}')
+
+
+def _warn_of_hidden_parts(tx: Session, dataset: Dataset) -> None:
+    """Release 0.1.0 put options and passages in `metadata`, where no model sees them."""
+    [first] = sample_rows(tx.db, dataset.checksum, 1)
+    if hidden := unshown_columns(json.loads(first["metadata"] or "{}")):
+        tx.listener.notice(
+            f'"{dataset.name}" was loaded by an earlier irwh, which left {quoted(hidden)} out of '
+            "the prompts. To show that to the model, load the file again."
+        )
 
 
 def _with_other_order(tx: Session, row: Row, seed: int) -> Dataset:

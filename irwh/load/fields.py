@@ -78,6 +78,13 @@ def choose_layout(
     return Layout(ordered, choices, keys, [] if reading.keeps_all_rows else pictures)
 
 
+def unshown_columns(others: Record) -> list[str]:
+    """Those of a problem's other columns that look like its options or its passage."""
+    passages = present(" ".join(["passage", *shapes.USUAL_NAMES["passage"]]), others)
+    choices = find_choices(others, AUTO)
+    return list(map(str, [*passages, *(choices.paths if choices else ())]))
+
+
 def no_column(field: str, examples: Record) -> Unreadable:
     header = "It has no header, so its columns are numbered. " if is_headerless(examples) else ""
     return Unreadable(
@@ -154,7 +161,7 @@ def _inner(field: str, column: ColumnPath, examples: Record) -> ColumnPath:
     """The path to the text, if the column holds objects."""
     value = column.value_in(examples)
     first = value[0] if isinstance(value, list) and value else value
-    if isinstance(first, dict) and not matches(shapes.RIVAL_NAMES.split(), first):
+    if isinstance(first, dict) and not first.keys() >= set(shapes.ANSWER_KINDS):
         for name in shapes.INNER_NAMES.get(field, "").split():
             if keys := matches([name], first):
                 return ColumnPath(column.name, (*column.steps, keys[0]))

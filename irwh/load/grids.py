@@ -42,8 +42,8 @@ def grid_records(rows: Iterable[GridRow], known: Collection[str], needs_header: 
         return
     start = max(range(len(head)), key=lambda index: header_rank(head[index][1], known))
     place, header, _ = head[start]
-    if not needs_header and _is_problem(header, known):
-        start, header = start - 1, [""] * len(header)
+    if not needs_header and (first := _first_problem([row[1] for row in head], start, known)) >= 0:
+        start, header = first - 1, [""] * len(head[first][1])
     names = [cell.strip() or f"column_{number}" for number, cell in enumerate(header, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise Unreadable(f'{place} has two columns named "{repeated[0]}". Rename or remove one.')
@@ -59,6 +59,16 @@ def grid_records(rows: Iterable[GridRow], known: Collection[str], needs_header: 
                 "Put a value that holds the separator in double quotes, or name every column."
             )
         yield place, dict(zip(names, cells, strict=False)), size + header_size
+
+
+def _first_problem(rows: list[list[str]], start: int, known: Collection[str]) -> int:
+    """Where the problems begin if `start`, the likeliest header, is none. Otherwise -1."""
+    first = next((n for n, cells in enumerate(rows) if header_rank(cells, known)[1]), start)
+    # Options may read like names of columns, so a column of answer letters counts for more.
+    last_cells = [next(filter(None, map(str.strip, reversed(cells)))) for cells in rows[first:]]
+    if len(last_cells) > 1 and all(re.fullmatch("[A-J]", cell) for cell in last_cells):
+        return first if start > first or not n_known(rows[first], known) else -1
+    return start if _is_problem(rows[start], known) else -1
 
 
 def _is_problem(cells: Sequence[str], known: Collection[str]) -> bool:

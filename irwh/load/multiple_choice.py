@@ -7,7 +7,7 @@ from typing import NamedTuple
 from irwh.load.answer_keys import AnswerKey, is_withheld, right_places
 from irwh.load.cells import field_text
 from irwh.load.choice_columns import ChoiceColumns
-from irwh.load.options import LETTERS, are_shown_in, options_of
+from irwh.load.options import LETTERS, UnclearOptions, are_shown_in, options_of
 from irwh.load.records import Record
 from irwh.load.shuffle import shuffled_order
 
@@ -31,7 +31,11 @@ class MultipleChoice:
 
     def read(self, record: Record, question: str, place: str) -> Lettered | str | None:
         """The row's options and letter, or why it is left out. None if it has no options."""
-        if not (options := options_of(record, self.columns, place)):
+        try:
+            options = options_of(record, self.columns, place)
+        except UnclearOptions:
+            return "options that cannot be told apart"
+        if not options:
             return None
         texts = options.texts
         right: Sequence[int]

@@ -21,6 +21,10 @@ _SEPARATORS = ("\n", "|", ";")
 _SHOWN_CHARS = 60
 
 
+class UnclearOptions(Unreadable):
+    """A value that cannot be split into options. A few such rows are left out."""
+
+
 class Options(NamedTuple):
     # A blank option is an empty text.
     texts: list[str]
@@ -84,7 +88,7 @@ def _parsed(value: Any, are_scored: bool, place: str) -> Options:
         found = _from_text(value.strip())
     if found is None:
         shown = str(value)[:_SHOWN_CHARS]
-        raise Unreadable(f'{place}: cannot tell the options apart in "{shown}". {HOW_TO_NAME}')
+        raise UnclearOptions(f'{place}: cannot tell the options apart in "{shown}". {HOW_TO_NAME}')
     return found
 
 

@@ -25,7 +25,11 @@ USUAL_NAMES = {
     "skill_text": ("insight insights hint hints", "skill", "heuristic"),
     "topic": ("subject", "category subfield domain"),
     "difficulty": ("level",),
-    "passage": ("context body", "article paragraph story narrative flores_passage premise"),
+    "passage": (
+        "context body",
+        "article paragraph story narrative flores_passage premise",
+        "scenario situation",
+    ),
     "aliases": (
         "answer_aliases answer.aliases accepted_answers acceptable_answers alternative_answers",
     ),
@@ -37,8 +41,8 @@ INNER_NAMES = {
     "answer": "value text spans ground_truth target",
     "passage": "text contexts sentences",
 }
-# An object with one of these keys has its answer now here and now there, so the user must choose.
-RIVAL_NAMES = "number date"
+# An answer that is an object with all these keys is the first of them that is not blank.
+ANSWER_KINDS = ("number", "spans", "date")
 # Lists under these names hold alternatives, even if they are numbers.
 ALTERNATIVES = "text spans golden_answers possible_answers accepted_answers"
 # Names that often hold the number of a class, which is no answer unless there are options.
@@ -55,12 +59,14 @@ QUESTION_LISTS = "paragraphs qas qa_pairs questions"
 PICTURES = r"(has|decoded)?(picture|image|img)s?(\d+|path|url|file|name)?"
 
 # Options in one column: a list, labelled objects, or a lettered string.
-OPTION_LISTS = "choices options question.choices answer_choices answer_options endings"
+OPTION_LISTS = (
+    "choices options question.choices answer_choices answer_options endings ending_options"
+)
 # Options with their scores in one column, or with the scores in a second one.
 SCORED_OPTIONS = "target_scores mc1_targets mc2_targets"
 OPTIONS_AND_SCORES = {"multiple_choice_targets": "multiple_choice_scores"}
 # A list that holds the options only if a column of `ANSWER_KEYS` picks among them.
-OPTIONS_IF_KEYED = "answers candidates"
+OPTIONS_IF_KEYED = "answers candidates answer_candidates choice option choice_list multiple_choice"
 # Options a column each: one of these, then a letter or a number. A letter alone counts too.
 OPTION_PREFIXES = "choice choices option options opt op answer ans mc_answer ending sol solution"
 # Wrong answers, as a list or with a number each. The answer column holds the right one.

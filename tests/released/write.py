@@ -25,7 +25,9 @@ CONFIGS = {
     "batched": SERVED | {"model": "b", "k_values": [1]},
     "killed": SERVED | {"model": "c", "k_values": [1], "parallel_workers": 1},
 }
-NEAR = "select abs(try_cast(regexp_extract(response, '\\d+$') as int) - gold::int) <= 1 as is_correct"
+NEAR = (
+    "select abs(try_cast(regexp_extract(response, '\\d+$') as int) - gold::int) <= 1 as is_correct"
+)
 N_BEFORE_KILL = 4
 FACTS = {
     "responses": "select prompt_hash, model_key, repeat_idx, response_text from responses",
@@ -65,7 +67,10 @@ def write_inputs():
     texts = ["Final answer: 4", "Final answer: 1/4"]
     write_lines(
         "original/results.jsonl",
-        [row | {"k": k, "response_text": text, "is_correct": k > 0} for k, text in enumerate(texts)],
+        [
+            row | {"k": k, "response_text": text, "is_correct": k > 0}
+            for k, text in enumerate(texts)
+        ],
     )
     Path("original/config.json").write_text(json.dumps({"k_values": [0, 1]}))
 

@@ -18,7 +18,7 @@ with offered as (
 
 replies as materialized (
     select
-        run_id, item_index, answer, chance, n_choices,
+        run_id, item_index, answer, chance,
         regexp_extract(predicted_normalized, '^\(?([A-Z])(?:[).:]|$)', 1) as pick
     from scores
     inner join offered using (dataset_checksum, row_index)
@@ -50,8 +50,9 @@ by_letter as (
         -- A score test: the variance is that of no preference, and so is never 0 where one exists.
         sum(picked - is_gold) / sqrt(nullif(sum((picked - is_gold) ** 2), 0)) as z
     from by_item
-    group by all
-    qualify row_number() over (partition by run_id order by picked_share - gold_share desc, letter) = 1
+    group by run_id, letter
+    qualify
+        row_number() over (partition by run_id order by picked_share - gold_share desc, letter) = 1
 )
 
 select run_id, n_items, chance, letter, picked_share, gold_share, z
