@@ -20,6 +20,7 @@ from irwh.load.reading import ANSWER_SETTINGS
 from irwh.load.records import folded
 from irwh.load.shuffle import SHUFFLED
 from irwh.load.source import Source
+from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, now, rows
 from irwh.store.files import file_sha256
 from irwh.store.session import Session
@@ -225,8 +226,9 @@ def _with_other_order(tx: Session, row: Row, seed: int) -> Dataset:
 
 def _tell_what_changed(tx: Session, load: Row) -> None:
     """Warn before a config turns from a stored version to one that is read in another way."""
-    query = "from loads where name = ? or source = ? order by name = ? desc, loaded_at desc"
-    earlier = rows(tx.db, query, [load["name"], load["source"], load["name"]])
+    size = load["n_rows"] + load["n_dropped"]
+    known_as = {"name": load["name"], "source": load["source"], "size": size}
+    earlier = rows(tx.db, sql_file("load/earlier_loads"), known_as)
     if any(row["dataset_checksum"] == load["dataset_checksum"] for row in earlier):
         return
     for warning in _account(load).get("warnings", []):

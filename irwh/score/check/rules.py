@@ -35,7 +35,7 @@ def check(
     predicted, question = respell(predicted), respell(question)
     offered = dict(zip(ascii_uppercase, map(respell, choices or ()), strict=False))
     offered = offered or options(question)
-    for each in accepted or [gold]:
+    for each in dict.fromkeys([gold, *(accepted or ())]):
         verdict = _check_one(respell(each), predicted, question, offered)
         if verdict[0]:
             break
