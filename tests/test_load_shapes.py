@@ -87,6 +87,7 @@ def test_a_table_needs_no_header():
     lines = [",".join([QUESTIONS[n], *OPTIONS[n], "ABCD"[n]]) for n in range(4)]
     assert right_texts(staged("\n".join(lines), "d.csv")) == ["copper", "plum", "wren", "birch"]
     assert len(staged("Bees,fly,swim,A\nA mouse is,input,output,A", "d.csv")) == 2
+    assert len(staged(",\n".join([*lines, ""]), "d.csv")) == 4
     text = "Add 1, 2, 3 and 4.\t10\nAdd 5 and 6.\t11"
     assert [row["answer"] for row in staged(text, "d.tsv")] == ["10", "11"]
 
@@ -147,6 +148,8 @@ def test_what_is_in_doubt_is_refused_with_the_option_that_settles_it(tx):
         assert stored(tx, loaded(tx, data, **settled), "answer") == list(answers)
     dataset = loaded(tx, semicolons("2,5", "1.250", "1, 2"))
     assert stored(tx, dataset, "answer") == ["2.5", "1250", "1, 2"]
+    Path("d.tsv").write_text("question\tanswer\nq\t2,5")
+    assert "--decimal-mark comma" in loaded(tx, "d.tsv").notes[-1]
 
 
 def test_a_few_unfit_rows_are_left_out_and_counted(tx):

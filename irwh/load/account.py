@@ -20,7 +20,7 @@ _LIST_WORDS = {
 }
 
 
-def account_of(converter: Converter, n_repeats: int) -> Row:
+def account_of(converter: Converter, n_repeats: int, doubtful_comma: str | None) -> Row:
     """The columns `fields` and `reading` of `loads`."""
     chosen = converter.layout.chosen
     fields = {
@@ -39,7 +39,7 @@ def account_of(converter: Converter, n_repeats: int) -> Row:
     reading: dict[str, Any] = {
         "unused": [name for name in converter.columns if name not in used],
         "notes": _notes(converter),
-        "warnings": _warnings(n_repeats),
+        "warnings": _warnings(n_repeats, doubtful_comma),
         "settings": {key: getattr(converter.reading, key) for key in ANSWER_SETTINGS},
         "shapes": _shapes(converter),
         "shuffle_seed": choice.seed if choice else None,
@@ -66,12 +66,16 @@ def _notes(converter: Converter) -> list[str]:
     return notes
 
 
-def _warnings(n_repeats: int) -> list[str]:
+def _warnings(n_repeats: int, doubtful_comma: str | None) -> list[str]:
     repeats = (
         f"the question of an earlier row is repeated in {counted(n_repeats, 'row')}. Such "
         "duplicates are kept, but they are no new evidence."
     )
-    return [repeats] if n_repeats else []
+    comma = (
+        f'answers such as "{doubtful_comma}" are kept as written. If the comma is decimal, use '
+        "--decimal-mark comma."
+    )
+    return [text for text, applies in ((repeats, n_repeats), (comma, doubtful_comma)) if applies]
 
 
 def _shapes(converter: Converter) -> dict[str, str]:

@@ -9,7 +9,7 @@ from irwh.config.schema import AUTO
 from irwh.load.account import account_of
 from irwh.load.catalog import is_stored
 from irwh.load.fields import known_names
-from irwh.load.files import file_records, has_semicolons, selected_records
+from irwh.load.files import file_records, selected_records, table_delimiter
 from irwh.load.nested import one_question_each
 from irwh.load.records import Records, Unreadable
 from irwh.load.relations import relation_records
@@ -29,7 +29,8 @@ def add_problems(tx: Session, source: Source, files: Sequence[Path], is_publishe
     reading, known = source.reading, known_names(source.fields)
     if is_published:
         reading = replace(reading, keep_all_rows=True)
-    if reading.decimal_mark == AUTO and not (files and has_semicolons(files[0], known)):
+    delimiter = table_delimiter(files[0], known) if files and reading.decimal_mark == AUTO else None
+    if reading.decimal_mark == AUTO and delimiter != ";":
         reading = replace(reading, decimal_mark="point")
 
     def read() -> Records:
@@ -51,7 +52,8 @@ def add_problems(tx: Session, source: Source, files: Sequence[Path], is_publishe
             raise Unreadable(converter.lost_backslash)
         tx.listener.notice(f'"{source.name}" is used as it is, but {converter.lost_backslash}')
     dropped = {"n_dropped": converter.dropped.total(), "dropped": json.dumps(converter.dropped)}
-    return account_of(converter, n_repeats(spool)) | dropped | _stored(tx, spool)
+    doubtful_comma = converter.decimal_marks.comma_example() if delimiter else None
+    return account_of(converter, n_repeats(spool), doubtful_comma) | dropped | _stored(tx, spool)
 
 
 def add_reshuffled(tx: Session, checksum: str, seed: int) -> Row:

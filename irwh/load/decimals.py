@@ -20,7 +20,7 @@ def with_decimal_point(answer: str) -> str:
 
 
 class DecimalMarks:
-    """Watches the answers of a semicolon file for the mark that they use."""
+    """Watches the answers of a table for the mark that they use."""
 
     def __init__(self) -> None:
         # The first answer that reads only with a decimal comma, only with a point, or both ways.
@@ -35,7 +35,12 @@ class DecimalMarks:
                 elif comma or point:
                     self._first.setdefault("comma" if comma else "point", answer)
 
+    def comma_example(self) -> str | None:
+        """An answer that may have a decimal comma, unless another has a decimal point."""
+        return None if "point" in self._first else self._first.get("comma")
+
     def is_comma(self) -> bool:
+        """For a semicolon file, in which a comma is decimal unless the answers say otherwise."""
         first = self._first
         if "comma" in first and "point" in first:
             doubt = f'the answers have both "{first["comma"]}" and "{first["point"]}"'

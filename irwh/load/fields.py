@@ -53,11 +53,13 @@ def choose_layout(
         named["passage"] = str(reading.field_passage)
     chosen = {field: _named_column(field, name, examples) for field, name in named.items()}
     free = _without(examples, chosen)
-    choices = find_choices(free, reading.field_choices) if may_have_choices else None
+    # With no header the options are known by their place among all the columns.
+    sought_in = examples if is_headerless(examples) else free
+    choices = find_choices(sought_in, reading.field_choices) if may_have_choices else None
     if choices:
         free = {name: value for name, value in free.items() if name not in choices.whole_columns}
     if is_headerless(examples):
-        chosen = _by_position(free, has_choices=bool(choices)) | chosen
+        chosen = _by_position(examples, choices) | chosen
     for field in FIELDS:
         if field not in chosen and (column := _usual_column(field, free, reading, bool(choices))):
             chosen[field] = column
@@ -107,9 +109,10 @@ def _objects(examples: Record) -> Record:
     return {name: value for name, value in examples.items() if isinstance(value, dict)}
 
 
-def _by_position(free: Record, has_choices: bool) -> dict[str, ColumnPath]:
+def _by_position(examples: Record, choices: ChoiceColumns | None) -> dict[str, ColumnPath]:
     """With no header, two columns beside any options are the question and the answer."""
-    filled = [name for name, value in free.items() if has_choices or not is_blank(value)]
+    options = choices.whole_columns if choices else set()
+    filled = [name for name in examples if name not in options and not is_blank(examples[name])]
     return dict(zip(REQUIRED, map(ColumnPath, filled), strict=True)) if len(filled) == 2 else {}
 
 

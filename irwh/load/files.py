@@ -76,8 +76,9 @@ def format_of(path: Path) -> Format:
     return "json" if first_text(path).startswith(("{", "[")) else "delimited"
 
 
-def has_semicolons(path: Path, known: Collection[str]) -> bool:
-    return format_of(path) == "delimited" and delimiter_of(path, known, needs_header=False) == ";"
+def table_delimiter(path: Path, known: Collection[str]) -> str | None:
+    """None unless the file is CSV or the like."""
+    return delimiter_of(path, known, needs_header=False) if format_of(path) == "delimited" else None
 
 
 def file_records(files: Sequence[Path], known: Collection[str]) -> Records:

@@ -74,7 +74,8 @@ def _first_problem(rows: list[list[str]], start: int, known: Collection[str]) ->
 def _is_problem(cells: Sequence[str], known: Collection[str]) -> bool:
     if n_known(cells, known) or folded(cells[0]) in known or folded(cells[-1]) in known:
         return False
-    return any(_SENTENCE.fullmatch(cell.strip()) for cell in cells)
+    ends_in_number = re.fullmatch(r"-?[\d.,]*\d", cells[-1].strip()) and not cells[0].isdigit()
+    return bool(ends_in_number) or any(_SENTENCE.fullmatch(cell.strip()) for cell in cells)
 
 
 def _filled(rows: Iterable[GridRow]) -> Iterator[tuple[str, list[str], int]]:

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import sys
+import time
 from collections import defaultdict
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ PARQUET_BRANCH = "refs/convert/parquet"
 _PARTIAL = "partial-"
 _SHOWN_SPLITS = 30
 _TIMEOUT_S = 30
+_BUSY_WAITS_S = (1, 4, 15)
 _CAUSES = {
     errors.GatedRepoError: "it is gated. Accept its terms on its page, and set HF_TOKEN.",
     errors.RepositoryNotFoundError: "no such dataset. Check its name; if private, set HF_TOKEN.",
@@ -36,9 +39,7 @@ def fetch_split(
     repository: str, revision: str | None, config: str | None, split: str | None, most_bytes: int
 ) -> None:
     api = HfApi()
-    commit = (
-        revision or api.dataset_info(repository, revision=PARQUET_BRANCH, timeout=_TIMEOUT_S).sha
-    )
+    commit = revision or _latest_commit(api, repository)
     folders = defaultdict(list)
     for file in api.list_repo_tree(
         repository, recursive=True, revision=commit, repo_type="dataset"
@@ -51,7 +52,7 @@ def fetch_split(
     for number, file in enumerate(files, 1):
         say(notice=f"file {number} of {len(files)}, {file.size / 1e6:.1f} MB")
         digest = file.lfs.sha256 if file.lfs else file.blob_id
-        paths.append(_checked_file(repository, file.path, str(commit), digest))
+        paths.append(_checked_file(repository, file.path, commit, digest))
     say(files=paths, revision=commit)
 
 
@@ -61,6 +62,20 @@ def fetch_file(repository: str, file: str, sha256: str, most_bytes: int) -> None
     say(notice=f"{most_bytes / 1e6:.1f} MB")
     path = _checked_file(repository, file, found.commit_hash, sha256)
     say(files=[path], revision=found.commit_hash)
+
+
+def _latest_commit(api: HfApi, repository: str) -> str:
+    """The one request that huggingface_hub does not itself repeat when the Hub is busy."""
+    waits = list(_BUSY_WAITS_S)
+    while True:
+        try:
+            return str(
+                api.dataset_info(repository, revision=PARQUET_BRANCH, timeout=_TIMEOUT_S).sha
+            )
+        except errors.HfHubHTTPError as error:
+            if error.response.status_code != HTTPStatus.TOO_MANY_REQUESTS or not waits:
+                raise
+        time.sleep(waits.pop(0))
 
 
 def _folder(folders: list[str], config: str | None, split: str | None) -> str:

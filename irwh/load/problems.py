@@ -144,7 +144,7 @@ class Converter:
         answers, alternatives = list(batch["answer"]), list(batch["accepted_answers"])
         if self.reading.decimal_mark == "comma":
             answers = [answer and with_decimal_point(answer) for answer in answers]
-        elif self.reading.decimal_mark == AUTO and not self.multiple_choice:
+        elif self.reading.decimal_mark and not self.multiple_choice:
             self.decimal_marks.add(answers)
         if (mode := self._list_mode()) and not self.multiple_choice:
             for row, value in enumerate(self._values("answer", batch["record"])):
