@@ -28,7 +28,7 @@ class DecimalMarks:
 
     def add(self, answers: Iterable[str | None]) -> None:
         for answer in answers:
-            if answer and ("," in answer or "." in answer):
+            if answer and ("," in answer or ("." in answer and "point" not in self._first)):
                 comma, point = _WITH_COMMA.fullmatch(answer), _WITH_POINT.fullmatch(answer)
                 if comma and point:
                     self._first.setdefault("either," if "," in answer else "either.", answer)

@@ -79,7 +79,8 @@ def _wrong_answers(value: Any, column: str) -> list[Any]:
 def _parsed(value: Any, are_scored: bool, place: str) -> Options:
     found = None
     if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
-        found = _from_lists({key: [each.get(key) for each in value] for key in value[0]}, place)
+        keys = dict.fromkeys(key for each in value for key in each)
+        found = _from_lists({key: [each.get(key) for each in value] for key in keys}, place)
     elif isinstance(value, list):
         found = Options(_texts(value, place))
     elif isinstance(value, dict):
