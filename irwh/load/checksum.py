@@ -24,8 +24,9 @@ _ESCAPE = re.compile(rb"\\\\|\\u00[01][a-f]")
 
 def encoded(problem: Sequence[Any]) -> bytes:
     r"""A row as compact JSON. The recipe spells a control character \u001B, and orjson \u001b."""
-    has_later = any(problem[len(COLUMNS) :])
-    line = orjson.dumps(problem if has_later else problem[: len(COLUMNS)])
+    if len(problem) > len(COLUMNS) and not any(problem[len(COLUMNS) :]):
+        problem = problem[: len(COLUMNS)]
+    line = orjson.dumps(problem)
     if b"\\" in line and b"\\u00" in line:
         return _ESCAPE.sub(lambda found: found[0][:-1] + found[0][-1:].upper(), line)
     return line
