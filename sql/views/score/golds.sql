@@ -8,28 +8,42 @@ with used as (
     semi join trials using (dataset_checksum, row_index)
 ),
 
-forms as (
+solved as (
     select
         *,
-        normalized(gold) as math_gold,
         case
             when regexp_matches(answer, '(?i)\\boxed|answer|\n') then exact_answer(answer)
         end as solution_answer
     from used
+),
+
+-- Each use of these macros is slow to bind, so all of a problem's texts go through one.
+forms as (
+    select
+        *,
+        list_transform(
+            list_concat([gold], accepted_answers, choices), lambda given: normalized(given)
+        ) as math_forms,
+        list_transform(
+            list_concat([answer, coalesce(solution_answer, answer)], accepted_answers),
+            lambda given: exact_form(given)
+        ) as exact_forms
+    from solved
 )
 
 select
     dataset_checksum,
     row_index,
-    math_gold,
+    math_forms[1] as math_gold,
     polarity(math_gold) as gold_polarity,
-    exact_form(answer) as exact_gold,
-    exact_form(coalesce(solution_answer, answer)) as solution_gold,
+    exact_forms[1] as exact_gold,
+    exact_forms[2] as solution_gold,
     hash(answer) as gold_hash,
     len(choices) as n_choices,
-    list_transform(choices, lambda choice: normalized(choice)) as math_choices,
-    list_transform(accepted_answers, lambda other: normalized(other)) as math_accepted,
-    list_transform(accepted_answers, lambda other: exact_form(other)) as exact_accepted,
+    -- Each is null where the list that it comes from is.
+    math_forms[-n_choices:] as math_choices,
+    math_forms[2:1 + len(accepted_answers)] as math_accepted,
+    exact_forms[3:2 + len(accepted_answers)] as exact_accepted,
     -- The checker needs the question only if it asks for a yes or no, or has options in its text.
     case
         when choices is not null then ''
