@@ -59,7 +59,7 @@ def offline(request, monkeypatch, tmp_path):
 
 @pytest.fixture(autouse=True)
 def shared_connections(monkeypatch):
-    """Defining the views takes a third of a small test, so all warehouses share idle connections."""
+    """Defining the views takes a third of a small test, so warehouses share idle connections."""
     monkeypatch.setattr(
         "irwh.store.store.ConnectionPool", lambda: POOLS[os.environ.get("IRWH_MEMORY_LIMIT")]
     )
