@@ -7,7 +7,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import orjson
 import pyarrow as pa
 
@@ -15,6 +14,7 @@ from irwh.load.checksum import COLUMNS, LATER_COLUMNS, encoded, row_hash
 from irwh.load.limits import MAX_ROW_BYTES, row_too_large
 from irwh.load.problems import Batch
 from irwh.load.records import unstorable
+from irwh.store.arrays import integer_array, text_array, text_list_array
 
 BATCH_BYTES = 4_000_000
 _LISTS = ("choices", "accepted_answers")
@@ -56,7 +56,7 @@ class Spool:
         """The rows with the columns of `problems`."""
         batches = (
             pa.record_batch(
-                [_texts([self.checksum] * len(each)), *each.columns[:-1]], schema=_PROBLEMS
+                [text_array([self.checksum] * len(each)), *each.columns[:-1]], schema=_PROBLEMS
             )
             for each in self._read()
         )
@@ -75,8 +75,11 @@ class Spool:
             prompts = list(map(_prompt_key, batch["passage"], prompts, batch["choices"]))
         self.prompt_hashes.extend(map(hash, prompts))
         self.answer_hashes.extend(map(hash, batch["answer"]))
-        texts = ((_lists if name in _LISTS else _texts)(batch[name]) for name in _SPOOLED.names[1:])
-        return pa.record_batch([_integers(batch["row_index"]), *texts], schema=_SPOOLED)
+        texts = (
+            (text_list_array if name in _LISTS else text_array)(batch[name])
+            for name in _SPOOLED.names[1:]
+        )
+        return pa.record_batch([integer_array(batch["row_index"]), *texts], schema=_SPOOLED)
 
     def _read(self) -> Iterator[pa.RecordBatch]:
         with pa.OSFile(bytes(self.file)) as source:
@@ -123,33 +126,3 @@ def _tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
             held, n_bytes = [], 0
     if held:
         yield pa.Table.from_batches(held)
-
-
-# Arrays are built from buffers because `pa.array` imports pandas, wherever that is installed.
-def _integers(numbers: Sequence[int]) -> pa.Array:
-    data = pa.py_buffer(array("q", numbers))
-    return pa.Array.from_buffers(pa.int64(), len(numbers), [None, data])
-
-
-def _texts(texts: Sequence[str | None]) -> pa.Array:
-    """No text is empty, so a length of 0 marks a null."""
-    if not any(texts):
-        return pa.nulls(len(texts), pa.string())
-    pieces = [text.encode() if text else b"" for text in texts]
-    lengths = np.array([0, *map(len, pieces)], np.int32)
-    is_valid = np.packbits(lengths[1:] > 0, bitorder="little")
-    buffers = is_valid, lengths.cumsum(dtype=np.int32), b"".join(pieces)
-    return pa.Array.from_buffers(pa.string(), len(texts), list(map(pa.py_buffer, buffers)))
-
-
-def _lists(lists: Sequence[list[str] | None]) -> pa.Array:
-    """No list is empty, so a length of 0 marks a null."""
-    kind = pa.list_(pa.string())
-    if not any(lists):
-        return pa.nulls(len(lists), kind)
-    lengths = np.array([0, *(len(each or ()) for each in lists)], np.int32)
-    buffers = np.packbits(lengths[1:] > 0, bitorder="little"), lengths.cumsum(dtype=np.int32)
-    members = _texts([text for each in lists for text in each or ()])
-    return pa.Array.from_buffers(
-        kind, len(lists), list(map(pa.py_buffer, buffers)), children=[members]
-    )

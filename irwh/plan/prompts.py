@@ -8,7 +8,6 @@ from itertools import pairwise, repeat
 from string import Formatter
 from typing import Any
 
-import orjson
 import pyarrow as pa
 
 from irwh.config.recipes import Condition
@@ -16,12 +15,13 @@ from irwh.errors import InputError
 from irwh.load.posed import POSED
 from irwh.plan.items import Item, as_json
 from irwh.resources import sql_file
-from irwh.store.db import Connection, Row, value
+from irwh.store.arrays import integer_array, text_array
+from irwh.store.db import Connection, value
 from irwh.store.session import Session
 from irwh.store.texts import texts_in_order
 
 MAX_PROMPT_CHARS = 4_000_000
-BATCH_CHARS = 24_000_000
+BATCH_CHARS = 32_000_000
 # DuckDB renders a batch on one thread, so this many are rendered side by side.
 BATCHES_AHEAD = 2
 _BATCH_ROWS = 1024
@@ -60,16 +60,16 @@ def _rendered(db: Connection, conditions: Sequence[Condition]) -> Iterator[pa.Re
 
 
 def _render(
-    db: Connection, items: list[Row], conditions: Sequence[Condition]
+    db: Connection, items: pa.Table, conditions: Sequence[Condition]
 ) -> list[pa.RecordBatch]:
     parameters = {
-        "items": orjson.dumps(items).decode(),
         "ks": [each.k for each in conditions],
         "layouts": [each.layout for each in conditions],
         "has_pad": any("pad" in condition.parts for condition in conditions),
         "filler": _FILLER.split(),
     }
     with db:
+        db.register("item_texts", items)
         rendered = db.sql(sql_file("plan/render"), params=parameters).to_arrow_reader(_BATCH_ROWS)
         made = [batch.append_column("prompt_hash", _hashes(batch["prompt"])) for batch in rendered]
         db.register("made", pa.Table.from_batches(made).drop_columns("prompt"))
@@ -81,16 +81,13 @@ def _hashes(texts: pa.StringArray) -> pa.StringArray:
     """The SHA-256 of each text, in hex. OpenSSL's is several times as fast as DuckDB's."""
     _, offsets, data = texts.buffers()
     ends, utf8 = memoryview(offsets).cast("i")[: len(texts) + 1], memoryview(data)
-    digests = "".join(hashlib.sha256(utf8[a:b]).hexdigest() for a, b in pairwise(ends))
-    # Not pa.array, which imports pandas if that is installed.
-    fixed = pa.Array.from_buffers(pa.binary(64), len(texts), [None, pa.py_buffer(digests.encode())])
-    return fixed.cast(pa.string())
+    return text_array([hashlib.sha256(utf8[a:b]).hexdigest() for a, b in pairwise(ends)])
 
 
-def _batches(db: Connection, conditions: Sequence[Condition]) -> Iterator[list[Row]]:
+def _batches(db: Connection, conditions: Sequence[Condition]) -> Iterator[pa.Table]:
     """The items with their texts, as many at a time as have prompts that fit in memory."""
     sizes = [(each.k, *_size_terms(each.layout)) for each in conditions]
-    batch: list[Row] = []
+    batch: list[tuple[int, str, str, str]] = []
     n_chars = 0
     for index, (question, insight, other) in enumerate(_texts(db, conditions)):
         for k, n_fixed, n_questions, n_insights, n_others in sizes:
@@ -103,14 +100,18 @@ def _batches(db: Connection, conditions: Sequence[Condition]) -> Iterator[list[R
             if size > MAX_PROMPT_CHARS:
                 raise _too_long(db, index, k, size)
             n_chars += size
-        batch.append(
-            {"item_index": index, "question": question, "insight": insight, "other": other}
-        )
+        batch.append((index, question, insight, other))
         if n_chars >= BATCH_CHARS:
-            yield batch
+            yield _as_table(batch)
             batch, n_chars = [], 0
     if batch:
-        yield batch
+        yield _as_table(batch)
+
+
+def _as_table(items: list[tuple[int, str, str, str]]) -> pa.Table:
+    indexes, *texts = zip(*items, strict=True)
+    columns = [integer_array(indexes), *map(text_array, texts)]
+    return pa.Table.from_arrays(columns, ["item_index", "question", "insight", "other"])
 
 
 def _size_terms(layout: str) -> tuple[int, int, int, int]:

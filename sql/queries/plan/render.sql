@@ -1,12 +1,11 @@
--- One row per item in $items and condition in $ks and $layouts, with its prompt.
+-- One row per item in `item_texts` and condition in $ks and $layouts, with its prompt.
 with items as (
-    select unnest(
-        from_json(
-            $items,
-            '[{"item_index": "bigint", "question": "text", "insight": "text", "other": "text"}]'
-        ),
-        recursive := true
-    )
+    select
+        item_index,
+        question,
+        coalesce(insight, '') as insight,
+        coalesce(other, '') as other
+    from item_texts
 ),
 
 -- Runs of letters, digits and pairs of symbols count about as a byte-pair tokenizer's tokens do.

@@ -4,7 +4,7 @@ with new as materialized (
     select {key}, {source} as source, file_index::bigint as file, file_row_number as row from {new}
 ),
 
-with_earlier as (
+with_earlier as materialized (
     from new
     union all
     select {key}, {source}, -1, -1 {earlier} semi join new using ({key})
@@ -16,8 +16,8 @@ contested as (
         min((file, row)) as first_place,
         arg_min_null(source, (file, row)) as first_source
     from with_earlier
+    semi join (select {key} from with_earlier group by all having count(*) > 1) using ({key})
     group by all
-    having count(*) > 1
 )
 
 select file, list(row), list(row) filter (where source is distinct from first_source)
