@@ -20,7 +20,7 @@ def cards(count):
     sizes = random.integers(15, 75, count)
     words = np.split(random.choice(len(odds), sizes.sum(), p=odds / odds.sum()), sizes.cumsum())
     texts = (" ".join(f"w{word}" for word in each.tolist()) for each in words[:-1])
-    return [Card(row, str(row), text, f"topic{row % 40}") for row, text in enumerate(texts)]
+    return [Card(row, str(row), text, f"topic{row % 40}", text) for row, text in enumerate(texts)]
 
 
 def with_bm25s(library, queries):

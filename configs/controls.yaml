@@ -4,6 +4,7 @@ experiment_name: controls
 dataset: starter
 provider: mock
 model: mock
+shuffle_records: true
 experiments:
   0: "{q}"
   1: "{i, q}"

@@ -13,11 +13,12 @@ PAIR = {1: "{i,q}", 2: "{i,i,q}"}
 REPLIES = {True: "Final answer: 7", False: "Final answer: 8"}
 
 
-def run(run_id, answers, recipes=PAIR, first_item=0, response=None, **settings):
+def run(run_id, answers, recipes=PAIR, first_item=0, response=None, problem=None, **settings):
     """A run's rows by table.
 
     `answers[k][item]` is True, False, a reply's text or None (missing), or a list of those, one
-    for each repeat. `response(k, item)` gives other columns of the response.
+    for each repeat. `response(k, item)` gives other columns of the response, and
+    `problem(item)` those of the problem.
     """
     cells = [
         (k, item, repeat, answer)
@@ -26,7 +27,7 @@ def run(run_id, answers, recipes=PAIR, first_item=0, response=None, **settings):
         for repeat, answer in enumerate(cell if isinstance(cell, list) else [cell])
     ]
     n_items = len(next(iter(answers.values())))
-    where = {"dataset_checksum": f"data{first_item}-{n_items}"}
+    where = {"dataset_checksum": run_id if problem else f"data{first_item}-{n_items}"}
     plan = where | {
         "run_id": run_id,
         "experiment_name": run_id,
@@ -44,6 +45,7 @@ def run(run_id, answers, recipes=PAIR, first_item=0, response=None, **settings):
         "evaluator": "exact",
         "equivalence_margin": 0.03,
         "stop_when_decided": False,
+        "truncated_replies": "unknown",
         "selection": {},
         "config": {},
         "planned_at": datetime(2026, 1, 1),
@@ -75,9 +77,11 @@ def run(run_id, answers, recipes=PAIR, first_item=0, response=None, **settings):
             "question": f"What is {item + first_item + 7} minus {item + first_item}?",
             "answer": "7",
             "skill_text": "Subtract.",
+            "choices": None,
             "topic": ["algebra", "geometry"][item % 2],
             "metadata": json.dumps({"grade level": item % 3}),
         }
+        | (problem(item) if problem else {})
         for item in range(n_items)
     ]
     for k, item, repeat, answer in cells:
@@ -101,12 +105,15 @@ def _response(k, item, answer, extra):
         "finish_reason": "stop",
         "reported_model": "snapshot-1",
         "upstream_provider": None,
+        "system_fingerprint": None,
         "prompt_tokens": 100 * k + 50,
         "completion_tokens": 20 + (item * 7 + k * item**2) % 31,
         "reasoning_tokens": None,
         "visible_output_tokens": 4,
         "is_usage_estimated": False,
         "cost": None,
+        "cost_source": None,
+        "cached_tokens": None,
         "fetched_at": datetime(2026, 1, 2),
     } | (extra(k, item) if extra else {})
     return row | {"total_tokens": row["prompt_tokens"] + row["completion_tokens"]}
@@ -116,8 +123,8 @@ def store(warehouse, *runs):
     """Store the runs, and open them as the commands do."""
     with warehouse.open() as tx:
         tx.append_rows("plans", [each["plans"][0] for each in runs])
-        for table in ("conditions", "problems", "trials", "responses"):
-            if made := [row for each in runs for row in each[table]]:
+        for table in ("conditions", "problems", "trials", "responses", "failures"):
+            if made := [row for each in runs for row in each.get(table, ())]:
                 tx.append_batches(table, pa.Table.from_pylist(made).to_batches())
         tx.commit()
     return open_graded(warehouse, [each["plans"][0]["run_id"] for each in runs]).db

@@ -39,7 +39,7 @@ def test_each_response_is_asked_for_once_and_item_by_item():
         assert fetched(warehouse, run).fetch_id is None
         assert fetched(*planned(server, 6, **settings)).n_fresh == 3
     query = f"from trials join prompts using (prompt_hash) where run_id = '{run.run_id}'"
-    wanted = stored(warehouse, f"{query} order by item_index, k")
+    wanted = stored(warehouse, f"{query} order by item_index, (k + item_index) % 3")
     assert [call.prompt for call in server.calls[:15]] == [row["prompt"] for row in wanted]
     assert set(server.asked.values()) == {1}
 
@@ -257,20 +257,6 @@ def test_a_fetch_leaves_the_process_as_it_was():
         assert state() == before
     finally:
         resource.setrlimit(files, limits)
-
-
-def test_a_decided_run_stops_soon_and_keeps_those_in_flight(monkeypatch):
-    monkeypatch.setattr(supervisor, "TICK_S", 0.005)
-    with ScriptedServer() as server:
-        warehouse, run = planned(server, 2000, parallel_workers=8)
-
-        def is_decided():
-            return len(stored(warehouse, "select 1 from responses")) >= 100
-
-        outcome = fetched(warehouse, run, is_decided=is_decided)
-        assert outcome.is_decided
-        assert 100 <= outcome.n_fresh == len(server.calls) <= 100 + 8 + 2 * 40
-        assert fetched(warehouse, run, is_decided=is_decided).fetch_id is None
 
 
 @pytest.mark.parametrize("is_shown", [True, False])

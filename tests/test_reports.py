@@ -47,18 +47,10 @@ def test_the_dashboard_opens_with_the_finding(warehouse):
     assert not re.search("Uneven|Mixed|mock|estimated|days apart|exact match", text)
 
 
-def test_a_null_from_replies_that_were_all_cut_off_says_so(warehouse):
-    answers = {1: [""] * 200, 2: [""] * 200}
-    cut_off = run("a", answers, response=lambda k, item: {"finish_reason": "length"})
-    text = shown(store(warehouse, cut_off), "a")
-    assert "100.0% and 100.0% of replies were cut off, and count as wrong: raise max_tokens" in text
-    assert "little room for a difference" in text
-
-
 def test_whatever_could_explain_a_finding_stands_beside_it(warehouse):
     def response(k, item):
         return {
-            "reported_model": f"snapshot-{k}",
+            "reported_model": f"snapshot-{item % 2}",
             "upstream_provider": f"host-{item % 2}",
             "fetched_at": datetime(2026, 1, 5 * k),
             "is_usage_estimated": item < 3,
@@ -70,7 +62,7 @@ def test_whatever_could_explain_a_finding_stands_beside_it(warehouse):
     options = {"instructions": {1: "Be brief."}, "selection": {"answer leakage": 4}}
     db = store(warehouse, run("a", answers, response=response, provider="mock", **options))
     db.execute("""
-        update computed.scores set is_exact_match = false;
+        update computed.scores set is_exact_match = false where k = 2 and item_index < 40;
         update computed.scores set outcome = 'truncated' where k = 1 and item_index < 20
     """)
     text = shown(db, "a")
@@ -80,9 +72,10 @@ def test_whatever_could_explain_a_finding_stands_beside_it(warehouse):
         "Uneven missing answers: 10.0% against 0.0%",
         "Different instructions",
         "90 pairs fetched days apart",
-        "Under exact match the verdict is equivalent",
-        "Mixed reported models: snapshot-1 (100), snapshot-2 (90)",
+        "Under exact match the verdict is inconclusive",
+        "Mixed reported models: snapshot-0 (95), snapshot-1 (95)",
         "Mixed upstream providers",
+        "Graded by the evaluator exact",
         "estimated for 6 of 190",
         "Items left out: 4 (answer leakage)",
         "Total cost: unknown. At least $1.88",
@@ -90,7 +83,7 @@ def test_whatever_could_explain_a_finding_stands_beside_it(warehouse):
         assert words in text
 
 
-def test_several_runs_show_the_pool_and_one_family(warehouse):
+def test_several_runs_show_the_pool_and_its_family(warehouse):
     db = store(
         warehouse,
         run("a", table(20, 5, 75), label="x" * 90),
@@ -100,7 +93,7 @@ def test_several_runs_show_the_pool_and_one_family(warehouse):
     text = shown(db, "a", "b", by=["topic"])
     assert "pooled: +15.6 points" in text
     assert "over the 80 items that each of 2 models completed" in text
-    assert "family of 3 contrasts" in text
+    assert "family of 2 contrasts and a family of 1 pooled contrast" in text
     assert "model by recipe" in text
     assert "geometry" in text
     assert "Nothing is pooled" in shown(db, "a", "c")
@@ -116,8 +109,8 @@ def test_an_unknown_field_or_item_names_the_nearest(warehouse):
 
 def test_every_report_works_before_any_response_and_without_contrasts(warehouse):
     db = store(warehouse, run("a", {1: [None] * 100, 2: [None] * 100}), run("b", {1: [True]}))
-    assert "10.9 points" in design_text(db, "a")
-    assert "469 items" in power_text(db, "a", 0.05, is_planned=True)
+    assert "13.1 points" in design_text(db, "a")
+    assert "689 items" in power_text(db, "a", 0.05, is_planned=True)
     assert "n = 0: inconclusive" in shown(db, "a")
     assert "No contrasts" in shown(db, "b")
     assert "share no contrast" in compare_runs(db, "a", "b").text(80)
@@ -141,7 +134,6 @@ def test_comparison_shows_both_effects_and_their_difference(warehouse):
     )
     text = " ".join(compare_runs(db, "a", "b").text(80).split())
     assert re.search(r"A \+30.0 points.*B \+0.0 points.*B - A -30.0 points \[.*lower in B", text)
-    assert "70.0% of shared items agree" in text
     assert "independent samples" in str(compare_runs(db, "a", "c"))
 
 

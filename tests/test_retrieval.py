@@ -12,8 +12,8 @@ TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=8).map(" ".join), min_size
 @given(TEXTS, st.sampled_from([0, 400]))
 def test_hits_equal_those_of_get_scores(texts, n_fillers):
     # Fillers make the words rare, so that they are scored by postings.
-    queries = [Card(row, str(row), text, "b") for row, text in enumerate(texts)]
-    library = queries[::2] + [Card(99 + row, "x", "filler", None) for row in range(n_fillers)]
+    queries = [Card(row, str(row), text, "b", text.lower()) for row, text in enumerate(texts)]
+    library = queries[::2] + [Card(99 + row, "x", "filler", None, "") for row in range(n_fillers)]
     stats = Statistics([document(card) for card in library])
     for query, hit in zip(queries, retrieve(library, queries), strict=True):
         scores = stats.get_scores(tokens(query.question)).round(10)
@@ -23,6 +23,10 @@ def test_hits_equal_those_of_get_scores(texts, n_fillers):
 
 
 def test_the_same_question_or_id_is_never_a_hit():
-    library = [Card(0, "a", "Add  TWO", None), Card(1, "q", "add", None), Card(2, "c", "?", None)]
-    assert retrieve(library, [Card(3, "q", "add two", None)]) == [None]
+    library = [
+        Card(0, "a", "Add  TWO", None, 0),
+        Card(1, "q", "add", None, 1),
+        Card(2, "c", "?", None, 2),
+    ]
+    assert retrieve(library, [Card(3, "q", "add two", None, 0)]) == [None]
     assert retrieve(library[2:], library) == [None] * 3

@@ -44,9 +44,10 @@ def test_missing_data_is_never_wrong_and_a_missing_answer_is(warehouse):
     ]
     found = graded(warehouse, [{"gold": "4"} | reply for reply in replies])
     assert column(found, "outcome") == [
-        *("correct", "wrong", "no_answer", "no_answer", "truncated", "failed", "pending", "correct")
+        *("correct", "wrong", "no_answer", "no_answer"),
+        *("truncated", "failed", "pending", "truncated"),
     ]
-    assert column(found, "is_correct") == [True, False, False, False, False, None, None, True]
+    assert column(found, "is_correct") == [True, False, False, False, False, None, None, False]
     assert column(found, "error") == [None] * 5 + ["late", None, None]
 
 

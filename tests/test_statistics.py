@@ -12,9 +12,11 @@ from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import ttost_paired
 from studies import only, run, store, table
 
+from irwh.fetch.stage import Stage
 from irwh.store.db import rows, value
 from irwh.store.store import Store
-from irwh.summarise.stopping import is_decided
+from irwh.store.views import compute_once
+from irwh.summarise.stopping import is_decided, next_stage
 
 COPIES = {0: "{q}", 1: "{i,q}", 2: "{i,i,q}", 3: "{i,i,i,q}"}
 SQUARE = {0: "{i,q}", 1: "{i,i,q}", 2: "{i,q,q}", 3: "{i,i,q,q}"}
@@ -87,7 +89,8 @@ def test_holm_matches_statsmodels_within_a_run_and_across_runs(warehouse):
     db = store(warehouse, *runs)
     for query, size in (
         ("from contrasts where run_id = 'a'", 3),
-        ("from joint_contrasts(['a', 'b'])", 9),
+        ("from joint_contrasts(['a', 'b']) where run_id is not null", 6),
+        ("from joint_contrasts(['a', 'b']) where run_id is null", 3),
     ):
         found = rows(db, query)
         expected = multipletests([row["p_value"] for row in found], method="holm")[1]
@@ -114,7 +117,6 @@ def test_verdicts_need_evidence(warehouse):
     assert {name: row["verdict"] for name, row in found.items()} == {
         name: verdict for name, (_, verdict) in cases.items()
     }
-    assert found["same"]["p_value"] is None
     assert found["same"]["ci_low"] < -0.1 < 0.1 < found["same"]["ci_high"]
     assert [found["empty"][name] for name in ("n", "ci_low", "p_value")] == [0, None, None]
 
@@ -198,43 +200,79 @@ def test_sample_sizes_match_the_textbook(warehouse):
     db = store(warehouse, run("a", listed(drawn(100, [1, 1, 1, 1])), COPIES))
     query = "select *, items_needed(0.05, variance, z95(), is_binary) as needed from contrast_power"
     found = rows(db, query)[0]
-    assert (found["is_assumed"], found["needed"]) == (True, 469)
-    assert found["detectable_alone"] == pytest.approx(0.1085, abs=1e-4)
-    assert found["z_family"] == pytest.approx(stats.norm.isf(0.025 / 3), abs=5e-4)
+    assert (found["is_assumed"], found["needed"]) == (True, 689)
+    assert found["detectable_alone"] == pytest.approx(0.1314, abs=1e-4)
+    assert found["z_family"] == pytest.approx(stats.norm.isf(0.025 / 3), abs=1e-6)
 
 
-def capitals(d, m):
-    stakes = np.array([[0.05], [0.1], [0.2], [0.4], [0.6], [0.8]])
-    return np.cumprod(1 - stakes + stakes * (1 + d) / (1 + m), axis=1).mean(0)
+@given(st.floats(0, 30), st.floats(1e-9, 0.4))
+def test_the_normal_tail_and_its_inverse_match_scipy(macros, z, tail):
+    query = "select normal_tail(a) p, normal_point(b) z from (select ?::double a, ?::double b)"
+    found = only(macros, query, z, tail)
+    assert found["p"] == pytest.approx(stats.norm.sf(z), rel=2e-7)
+    assert found["z"] == pytest.approx(stats.norm.isf(tail), abs=1e-6)
 
 
-def test_a_sequential_run_stops_where_the_numpy_product_does(warehouse):
-    y = drawn(400, [0, 0.3, 0.55])
-    d = 1.0 * y[2] - y[1]
-    stop = int(np.argmax(capitals(d, 0) > 40))
-    answers = {k: y[k].tolist() for k in (1, 2)}
-    gapped = answers | {1: [*answers[1][:stop], None, *answers[1][stop + 1 :]]}
+def test_the_boundaries_of_five_looks_and_the_chi_squared_tail_match_check_values(macros):
+    query = (
+        "select list(look_boundary(normal_point(0.025 / ?), j) order by j) from range(1, 6) t(j)"
+    )
+    expected = [3.1921, 2.6843, 2.4255, 2.2572, 2.1347]
+    assert value(macros, query, [1]) == pytest.approx(expected, abs=1e-4)
+    assert value(macros, query, [9])[-1] == pytest.approx(2.8815, abs=1e-4)
+    inverse = value(macros, "select fixed_sample_score(look_boundary(z95(), 2), 2)")
+    assert inverse == pytest.approx(stats.norm.isf(0.025))
+    tail = value(macros, "select normal_tail(chi_squared_deviate(10.245902, 2))")
+    assert tail == pytest.approx(stats.chi2.sf(10.245902, 2), abs=2e-4)
+
+
+def joined(*parts):
+    return {k: [answer for part in parts for answer in part[k]] for k in parts[0]}
+
+
+def test_a_sequential_contrast_is_frozen_at_the_look_that_decides_it(warehouse):
+    looks = joined(table(50, 41, 323), table(63, 28, 323))
+    unanswered = {1: [None] * 1242, 2: [None] * 1242}
+    reversal = joined(looks, table(0, 200, 214), {1: [None] * 828, 2: [None] * 828})
+    gapped = joined(looks, unanswered)
+    gapped[1][500] = None
     db = store(
         warehouse,
-        run("whole", answers, stop_when_decided=True),
+        run("stopped", joined(looks, unanswered), stop_when_decided=True),
+        run("later", reversal, stop_when_decided=True),
         run("gapped", gapped, stop_when_decided=True),
+        run("format 1", reversal, stop_when_decided=True, truncated_replies=None),
     )
-    assert only(db, "from decisions")["decided_at_item"] == stop > 0
-    assert (is_decided(db, "whole"), is_decided(db, "gapped")) == (True, False)
-    assert only(db, "from contrasts where run_id = 'gapped'")["n"] == stop
-    found = only(db, "from contrasts where run_id = 'whole'")
-    assert capitals(d, found["ci_low"])[-1] == pytest.approx(40, rel=0.01)
-    assert capitals(-d, -found["ci_high"])[-1] == pytest.approx(40, rel=0.01)
-    assert found["output_tokens_ci_low"] is None
-    assert value(db, "select count(ci_low) from condition_summary") == 0
+    assert (is_decided(db, "stopped"), is_decided(db, "gapped")) == (True, False)
+    assert next_stage(db, "gapped", 0) == Stage(range(828), [1, 2])
+    found = {row["run_id"]: row for row in rows(db, "from contrasts")}
+    for name in ("stopped", "later"):
+        assert [found[name][key] for key in ("look", "n", "verdict")] == [2, 828, "better"]
+        assert bounds(found[name]) == (0.009422, 0.096602)
+    assert [found["gapped"][key] for key in ("look", "n", "verdict")] == [1, 414, "inconclusive"]
+    assert found["format 1"]["look"] == 3
+    assert only(db, "from decisions where run_id = 'later'")["decided_at_item"] == 827
 
 
-def test_a_decision_stands_when_more_answers_land(warehouse):
+def test_the_token_ratio_unknown_replies_and_heterogeneity_match_check_values(warehouse):
+    tokens = {1: [100, 200, 300, 400, 1000], 2: [90, 150, 330, 280, 700]}
+    unknown = joined(table(15, 5, 40, 30), {1: [True] * 4 + [None] * 6, 2: [None] * 4 + [True] * 6})
+    models = {"a": (1, 1, 0, 1, 0, 1), "b": (0, 1, 0, 0, -1, 1), "c": (0, 0, -1, 0, 0, -1)}
     db = store(
         warehouse,
-        run("early", table(12, 6), stop_when_decided=True),
-        run("flat", table(0, 0, right=400), stop_when_decided=True),
+        run("ratio", table(0, 0, 5), response=lambda k, i: {"completion_tokens": tokens[k][i]}),
+        run("unknown", unknown),
+        *(
+            run(name, {1: [d < 0 for d in ds], 2: [d > 0 for d in ds]})
+            for name, ds in models.items()
+        ),
     )
-    assert is_decided(db, "early")
-    assert is_decided(db, "flat")
-    assert [row["verdict"] for row in rows(db, "from contrasts")] == ["better", "equivalent"]
+    compute_once(db, "contrasts")
+    ratio = only(db, "from contrasts where run_id = 'ratio'")
+    assert (ratio["token_ratio"], ratio["median_token_ratio"]) == pytest.approx((0.775, 0.75))
+    assert bounds(ratio, "token_ratio_") == (0.600561, 1.000106)
+    found = only(db, "from contrasts where run_id = 'unknown'")
+    assert (found["delta_all_wrong"], found["delta_all_right"]) == pytest.approx((0.12, 0.10))
+    pooled = only(db, "from joint_contrasts(['a', 'b', 'c']) where run_id is null")
+    assert pooled["accuracy_delta"] == pytest.approx(1 / 6)
+    assert pooled["p_models_differ"] == pytest.approx(stats.f.sf(5, 2, 10), abs=1e-3)

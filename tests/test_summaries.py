@@ -11,7 +11,7 @@ DESIGNS = {
     "{q} {i,q} {i,i,q} {i,i,i,q}": "1>0 2>1 3>1",
     "{i,q} {q,i} {i,q,sep,i,q} {q,i,sep,q,i} {q} {q,sep,q} {q,sep,q,i}": "0>4 1>4 2>0 3>1 5>4 6>1",
     "{i,q} {q,i,sep,q,i}": "1>0",
-    "{i,q} {i,i,q} {i,pad,q} {i,other,q} {pad,q} {pad,pad,q}": "0>4 1>0 1>2 1>3 1>5",
+    "{i,q} {i,i,q} {i,pad,q} {i,other,q} {pad,q} {pad,pad,q}": "0>4 1>0 1>2 1>3 1>5 2>0 3>0 5>0",
     "{i,q} {i,q} {i,i,q} {i,i,q}": "2>0",
     "{q,q} {q,q}": "",
 }

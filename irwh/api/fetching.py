@@ -1,11 +1,13 @@
 """Fetching what runs lack, and writing their result folders."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from irwh.api.outcome import Outcome
 from irwh.fetch.outcome import FetchOutcome
+from irwh.fetch.stage import Stage
 from irwh.plan.runs import Run
 from irwh.providers.price_lists import PriceLists
 from irwh.report.dashboard import interim_table
@@ -14,7 +16,7 @@ from irwh.report.status import tallies
 from irwh.score.grading import open_graded, refresh_catalog
 from irwh.store.db import Connection
 from irwh.store.store import Store
-from irwh.summarise.stopping import is_decided
+from irwh.summarise.stopping import is_decided, next_stage
 
 
 def fetch_each(
@@ -52,15 +54,28 @@ def _fetch(store: Store, run: Run, price_lists: PriceLists) -> FetchOutcome:
         with open_graded(store, [run.run_id]) as session:
             return interim_table(session.db, run.run_id)
 
-    def decided() -> bool:
-        with open_graded(store, [run.run_id]) as session:
-            return is_decided(session.db, run.run_id)
+    def fetch(stage: Stage | None) -> FetchOutcome:
+        tidy = partial(refresh_catalog, store)
+        return fetch_run(
+            store, run, interim=interim, stage=stage, tidy=tidy, price_lists=price_lists
+        )
 
-    return fetch_run(
-        store,
-        run,
-        interim=interim,
-        is_decided=decided if run.config.stop_when_decided else None,
-        tidy=partial(refresh_catalog, store),
-        price_lists=price_lists,
-    )
+    if run.config.stop_when_decided:
+        return _fetch_look_by_look(store, run, fetch)
+    return fetch(None)
+
+
+def _fetch_look_by_look(
+    store: Store, run: Run, fetch: Callable[[Stage], FetchOutcome]
+) -> FetchOutcome:
+    """Fetch up to each planned look in turn, for the conditions that are still needed."""
+    outcome, first_item = FetchOutcome(), 0
+    while True:
+        with open_graded(store, [run.run_id]) as session:
+            stage = next_stage(session.db, run.run_id, first_item)
+            if stage is None:
+                return replace(outcome, is_decided=is_decided(session.db, run.run_id))
+        outcome = outcome.followed_by(fetch(stage))
+        if outcome.is_interrupted or outcome.stop_reason:
+            return outcome
+        first_item = stage.items.stop

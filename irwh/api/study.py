@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import html
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from irwh.api.outcome import Outcome
 from irwh.api.paths import PathLike, writable_folder
 from irwh.api.queries import as_frame, user_connection, user_query
 from irwh.errors import InputError
 from irwh.plan.runs import Run, stored_run
-from irwh.report import findings
+from irwh.report import cautions, findings
 from irwh.report.dashboard import dashboard
 from irwh.report.data import ReportData, read_effects_by, read_report
 from irwh.report.files import save
@@ -49,6 +49,7 @@ class Study:
         self._store = store
         self._session: Session | None = None
         self._report: ReportData | None = None
+        self._contrasts: Mapping[str, Any] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -85,8 +86,8 @@ class Study:
     @property
     def cautions(self) -> list[str]:
         """What bears on all of the findings, such as missing answers."""
-        mock = findings.mock_warning(self._report_data)
-        return [*([mock] if mock else []), *findings.cautions(self._report_data)]
+        mock = cautions.mock_warning(self._report_data)
+        return [*([mock] if mock else []), *cautions.cautions(self._report_data)]
 
     @property
     def runs(self) -> pl.DataFrame:
@@ -103,8 +104,8 @@ class Study:
 
     @property
     def joint_contrasts(self) -> pl.DataFrame:
-        """The runs' contrasts and the pooled ones as one family, as in a report on several."""
-        compute_once(self._db, "contrast_tests", "run_items")
+        """The runs' contrasts and the pooled ones, as in a report on several."""
+        compute_once(self._db, "contrasts")
         return self.sql(f"from joint_contrasts({literals(self.run_ids)})")
 
     @property
@@ -115,6 +116,12 @@ class Study:
     def results(self) -> pl.DataFrame:
         """`scores` with the problems and the whole replies, all in memory."""
         return self._frame("results").sort("run_id", "item_index", "repeat_idx", "k")
+
+    def explore(self, contrasts: Mapping[str, Any]) -> Study:
+        """These runs under other contrasts, written as in a config. Nothing is stored."""
+        explored = Study(self._store, self.run_ids)
+        explored._contrasts = contrasts
+        return explored
 
     def effects_by(self, field: str) -> pl.DataFrame:
         """The contrasts within each topic, difficulty or value of a metadata field."""
@@ -237,8 +244,14 @@ class Study:
 
     def _open(self) -> Session:
         if self._session is None:
-            self._session = open_graded(self._store, self.run_ids)
-            weakref.finalize(self, self._session.space.remove)
+            session = open_graded(self._store, self.run_ids)
+            weakref.finalize(self, session.space.remove)
+            if self._contrasts is not None:
+                from irwh.summarise.exploring import draft_contrasts
+
+                draft_contrasts(session, self._contrasts)
+                session.show(self.run_ids)
+            self._session = session
         return self._session
 
     @property

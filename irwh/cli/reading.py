@@ -33,6 +33,10 @@ def report(
         float | None,
         typer.Option(metavar="SHARE", help="Items needed to detect this effect; 0.05 is 5 points."),
     ] = None,
+    contrasts: Annotated[
+        str | None,
+        typer.Option(metavar="JSON", help="Explore these contrasts, without storing them."),
+    ] = None,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one self-contained page.")
     ] = None,
@@ -62,6 +66,10 @@ def report(
             raise
         say(error)
         return
+    if contrasts is not None:
+        from irwh.config.flags import parse_flags
+
+        study = study.explore(parse_flags(["--contrasts", contrasts])["contrasts"])
     with study:
         text = study.dashboard(by or (), effect, width())
         saved = [study.save_html(html, by or (), effect)] if html else []

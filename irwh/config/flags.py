@@ -1,6 +1,7 @@
 """Config keys given as flags: `--sample-size 100` is `"sample_size": 100`."""
 
 import json
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
@@ -13,7 +14,10 @@ from irwh.errors import InputError, suggest
 
 _FIELDS = RunConfig.model_fields
 _JSON = {"prompt_config", "prompt", "experiments", "reasoning", "extra_body", "prices", "contrasts"}
-_BOOLEAN = {*SWITCHES, *(key for key, field in _FIELDS.items() if field.annotation is bool)}
+_BOOLEAN = {
+    *SWITCHES,
+    *(key for key, field in _FIELDS.items() if field.annotation in (bool, bool | None)),
+}
 _KEYS = {*_FIELDS, *OUTER_KEYS, *NAMES, *SWITCHES}
 
 
@@ -51,11 +55,14 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
 def _value(key: str, text: str) -> Any:
     if text.lower() in ("null", "none"):
         return None
-    if key in _JSON or (key == "models" and text.startswith("[")):
+    if key in _JSON or (key in ("models", "primary") and text.startswith("[")):
         try:
             return parse_json_settings(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{_flag(key)}: {error}") from None
+    if key == "primary":
+        # A comma inside braces belongs to a recipe, as in "{i,i,q} against {i,q}".
+        return [name.strip() for name in re.split(r",(?![^{]*\})", text)]
     return [name.strip() for name in text.split(",")] if key == "models" else text
 
 

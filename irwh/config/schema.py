@@ -121,7 +121,9 @@ class RunConfig(_Strict):
     library_size: Int = _key(1000, "Rows that form the library in retrieved mode", ge=1)
     sample_size: Int | None = _key(None, "Items to run; unset is all", ge=1)
     eval_offset: Int = _key(0, "Items to skip first", ge=0)
-    shuffle_records: bool = _key(False, "Shuffle by seed before the offset and the sample")
+    shuffle_records: bool | None = _key(
+        None, "Shuffle by seed first; false says that the first rows are meant"
+    )
     seed: Int = _key(0, "Seeds the shuffle and the `other` part")
     answer_leakage: Literal["drop", "keep", "substring"] = _key(
         "drop", "What to do with an insight that states its answer"
@@ -163,8 +165,12 @@ class RunConfig(_Strict):
     evaluator: Name = _key("math", "math, exact, boxed, text-solution, or a .sql file")
     max_token_warning_ratio: Number = _key(0.95, "Share of max_tokens that is flagged", gt=0, le=1)
     contrasts: dict[Name, dict[K, Number]] | None = _key(None, "Named weights over conditions")
+    primary: list[Name] | None = _key(None, "The contrasts that matter, named beforehand")
+    truncated_replies: Literal["unknown", "wrong"] = _key(
+        "unknown", "How a verdict treats cut-off replies"
+    )
     equivalence_margin: Number = _key(0.03, "A proportion: 0.03 is 3 points", gt=0, lt=1)
-    stop_when_decided: bool = _key(False, "Stop once an anytime-valid rule decides every contrast")
+    stop_when_decided: bool = _key(False, "Look five times, and stop fetching what is decided")
 
     output_root: Name | None = _key("results", "Where result folders go; null writes none")
     show_progress: bool = _key(True, "Show progress on stderr (--quiet hides it)")

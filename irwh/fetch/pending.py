@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from irwh.errors import IrwhError
+from irwh.fetch.stage import Stage
 from irwh.plan.runs import Run
 from irwh.providers import named_provider
 from irwh.providers.request import Message, Request
@@ -22,7 +23,7 @@ def runs_with_unsent(db: Connection, runs: Sequence[Run]) -> list[Run]:
 class Pending:
     """The unsent requests as they are now. `db` must stay open while this is iterated."""
 
-    def __init__(self, db: Connection, run: Run) -> None:
+    def __init__(self, db: Connection, run: Run, stage: Stage | None = None) -> None:
         self._db, self._run = db, run
         self._golds: dict[tuple[str, int], str] = {}
         self.size: int = value(
@@ -31,7 +32,9 @@ class Pending:
             {
                 "run_id": run.run_id,
                 "model_key": run.model_key,
-                "keeps_order": run.config.stop_when_decided,
+                "first_item": stage and stage.items.start,
+                "end_item": stage and stage.items.stop,
+                "ks": stage and stage.ks,
             },
         )
 

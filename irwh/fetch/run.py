@@ -9,6 +9,7 @@ from importlib import import_module
 from threading import Thread
 
 from irwh.fetch.budget import Budget
+from irwh.fetch.cut_off_guard import CutOffGuard
 from irwh.fetch.ledger import Ledger
 from irwh.fetch.locks import sole_writer
 from irwh.fetch.model_guard import ModelGuard
@@ -17,7 +18,8 @@ from irwh.fetch.pending import Pending
 from irwh.fetch.recorder import Recorder
 from irwh.fetch.rows import Rows
 from irwh.fetch.sender import Sender, SendOptions
-from irwh.fetch.supervisor import InterimTables, StoppingRule, Supervisor
+from irwh.fetch.stage import Stage
+from irwh.fetch.supervisor import InterimTables, Supervisor
 from irwh.listener import FetchProgress, Listener
 from irwh.plan.runs import Run
 from irwh.providers import named_provider, provider_for
@@ -36,13 +38,13 @@ def fetch_run(
     run: Run,
     *,
     interim: Callable[[], str] | None = None,
-    is_decided: Callable[[], bool] | None = None,
+    stage: Stage | None = None,
     tidy: Callable[[], None] | None = None,
     price_lists: PriceLists | None = None,
 ) -> FetchOutcome:
     """Fetch and store the run's missing responses. A second Ctrl-C raises `KeyboardInterrupt`.
 
-    `interim` gives the table that is shown on the way, and `is_decided` says when to stop early.
+    `interim` gives the table that is shown on the way, and `stage` limits the fetch to one look.
     `tidy` is called every few minutes.
     Pass the `price_lists` that `check_ready` was given, so that none is downloaded again.
     """
@@ -51,33 +53,32 @@ def fetch_run(
         # Half of this import is OpenSSL reading certificates, which can overlap with the queries.
         Thread(target=import_module, args=["aiohttp"]).start()
     with sole_writer(store, run), store.open([run.run_id]) as session:
-        pending = Pending(session.db, run)
+        pending = Pending(session.db, run, stage)
         if not pending.size:
             return FetchOutcome()
-        if is_decided and is_decided():
-            return FetchOutcome(is_decided=True)
+        cut_offs = CutOffGuard(session.db, run)
+        if cut_offs.stop_reason:
+            return FetchOutcome(stop_reason=cut_offs.stop_reason)
         longest = value(session.db, "select max(prompt_chars) from wanted_requests")
         provider = provider_for(config, Workload(longest, pending.take_gold))
         provider.check_ready()
-        sender, ledger = _sender_and_ledger(store, session, run, pending, provider, price_lists)
+        sender, ledger = _sender_and_ledger(
+            store, session, run, pending, provider, cut_offs, price_lists
+        )
 
         listener = store.listener if config.show_progress else Listener()
         tables = None
         if interim and config.show_progress and config.progress_summary_interval:
             tables = InterimTables(interim, config.progress_summary_interval)
-        rule = StoppingRule(sender, is_decided) if is_decided else None
-        supervisor = Supervisor(
-            sender, ledger, tidy or store.tidy, store.listener.notice, tables, rule
-        )
+        supervisor = Supervisor(sender, ledger, tidy or store.tidy, store.listener.notice, tables)
         progress = listener.fetching(config.label or config.model, pending.size)
         _send_supervised(provider, sender, ledger, supervisor, progress)
     return FetchOutcome(
         ledger.fetch_id,
         ledger.n_fresh,
         ledger.spent,
-        stop_reason=ledger.disk_error or sender.stop_reason,
+        stop_reason=ledger.disk_error or sender.stop_reason or cut_offs.stop_reason,
         is_interrupted=supervisor.n_signals > 0,
-        is_decided=rule is not None and rule.is_decided,
     )
 
 
@@ -87,6 +88,7 @@ def _sender_and_ledger(
     run: Run,
     pending: Pending,
     provider: Provider,
+    cut_offs: CutOffGuard,
     price_lists: PriceLists | None,
 ) -> tuple[Sender, Ledger]:
     config = run.config
@@ -108,8 +110,10 @@ def _sender_and_ledger(
     )
     ledger = Ledger(store, session, run, provider.max_tokens)
     rows = Rows(ledger.fetch_id, budget.price if budget else provider.configured_price())
-    send = guard.send if guard else provider.send
-    return Sender(iter(pending), send, Recorder(rows, ledger, budget), options), ledger
+    # The lambda puts off reading `sender` until it exists.
+    send = cut_offs.watching(guard.send if guard else provider.send, stop=lambda: sender.stop())
+    sender: Sender = Sender(iter(pending), send, Recorder(rows, ledger, budget), options)
+    return sender, ledger
 
 
 def _send_supervised(

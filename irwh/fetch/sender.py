@@ -81,7 +81,7 @@ class _Tasks:
 class Sender:
     """Runs on one event loop, whose clock is the only one that it reads.
 
-    Other threads may read its counts, and call `stop`, `allow` and `abort`.
+    Other threads may read its counts, and call `stop` and `abort`.
     """
 
     def __init__(
@@ -107,7 +107,6 @@ class Sender:
         )
         self._tasks: _Tasks | None = None
         self._is_stopping = False
-        self._n_allowed = math.inf
         self.n_given_up = 0
         # Why the sender stopped early by itself, with the user's next step.
         self.stop_reason: str | None = None
@@ -115,14 +114,6 @@ class Sender:
     @property
     def in_flight(self) -> int:
         return self._concurrency.in_flight
-
-    @property
-    def n_started(self) -> int:
-        return self._concurrency.n_started
-
-    @property
-    def has_used_allowance(self) -> bool:
-        return self._concurrency.n_started >= self._n_allowed
 
     @property
     def pause_reason(self) -> str | None:
@@ -142,11 +133,6 @@ class Sender:
     def stop(self) -> None:
         """Start no more requests, and finish those in flight."""
         self._is_stopping = True
-        self._call_on_loop(self._start_ready)
-
-    def allow(self, n_started: float) -> None:
-        """Start no more than this many attempts in all, until this is called again."""
-        self._n_allowed = n_started
         self._call_on_loop(self._start_ready)
 
     def abort(self) -> None:
@@ -183,8 +169,6 @@ class Sender:
 
     def _try_start(self, tasks: _Tasks, now: float) -> float:
         """Start one request if it may, and return when to try again: inf for the next outcome."""
-        if self.has_used_allowance:
-            return math.inf
         if now < (slot_at := self._concurrency.next_slot_at()):
             return slot_at
         # In an outage new prompts go first, in case it is only a few prompts that always fail.

@@ -1,6 +1,6 @@
 """What the calling thread does while requests are sent on another.
 
-It handles signals, reports progress, checkpoints the ledger, and applies the stopping rule.
+It handles signals, reports progress, and checkpoints the ledger.
 """
 
 import signal
@@ -17,15 +17,10 @@ from irwh.listener import FetchProgress
 TICK_S = 0.1
 CHECKPOINT_S = 0.5
 TIDY_S = 120.0
-# The shares of the time that interim tables and the stopping rule may take.
+# The share of the time that interim tables may take.
 INTERIM_SHARE = 0.05
-DECISION_SHARE = 0.1
-# How long either is assumed to take, until it has been timed.
+# How long one is assumed to take, until it has been timed.
 ASSUMED_DURATION_S = 0.3
-# Between two checks of the stopping rule, the larger of these may start: a number of requests,
-# and a share of those started so far.
-DECISION_REQUESTS = 40
-DECISION_GROWTH = 0.2
 
 
 class _DutyCycle:
@@ -47,29 +42,6 @@ class _DutyCycle:
         self.n_stored = n_stored
         yield
         self._due_at = began + (time.monotonic() - began) / self._share
-
-
-class StoppingRule:
-    """Stops the sender once `ask` says that the result is decided, and rations it until then."""
-
-    def __init__(self, sender: Sender, ask: Callable[[], bool]) -> None:
-        self._sender, self._ask = sender, ask
-        self._cycle = _DutyCycle(DECISION_SHARE)
-        self.is_decided = False
-        sender.allow(DECISION_REQUESTS)
-
-    def check(self, n_stored: int) -> None:
-        sender = self._sender
-        if self.is_decided or not (sender.has_used_allowance or self._cycle.is_due):
-            return
-        if n_stored > self._cycle.n_stored:
-            with self._cycle.running(n_stored):
-                self.is_decided = self._ask()
-        if self.is_decided:
-            sender.stop()
-        else:
-            more = max(DECISION_REQUESTS, DECISION_GROWTH * sender.n_started)
-            sender.allow(sender.n_started + more)
 
 
 class InterimTables:
@@ -101,11 +73,10 @@ class Supervisor:
         tidy: Callable[[], None],
         notice: Callable[[str], None],
         tables: InterimTables | None,
-        stopping_rule: StoppingRule | None,
     ) -> None:
         self._sender, self._ledger = sender, ledger
         self._tidy, self._notice = tidy, notice
-        self._tables, self._stopping_rule = tables, stopping_rule
+        self._tables = tables
         self._was_paused = False
         self.n_signals = 0
 
@@ -155,7 +126,6 @@ class Supervisor:
                 self._tidy()
                 tidied_at = time.monotonic()
             self._report_pause()
-            self._check_stopping_rule()
             if self._tables and (text := self._tables.next_text(ledger.n_fresh)):
                 self._notice(text)
 
@@ -164,13 +134,3 @@ class Supervisor:
         if reason and not self._was_paused:
             self._notice(f"{reason} Waiting to try again.")
         self._was_paused = reason is not None
-
-    def _check_stopping_rule(self) -> None:
-        if self._stopping_rule is None:
-            return
-        try:
-            self._stopping_rule.check(self._ledger.n_fresh)
-        except Exception:
-            # Ctrl-C also kills the grader's child processes, which makes the rule fail.
-            if not self.n_signals:
-                raise

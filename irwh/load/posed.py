@@ -5,7 +5,6 @@ from irwh.store.texts import with_texts
 
 # SQL, over `problems`, for the passage, the stem and the lettered options.
 POSED = "posed_question(passage, question, choices)"
-IDENTITY = "question_identity(passage, question, choices)"
 _GOLD = "coalesce(array_to_string(accepted_answers, ' | '), answer)"
 
 

@@ -9,8 +9,8 @@ from irwh.plan.runs import find_runs, name_meanings
 from irwh.resources import sql_file
 from irwh.store.db import Connection
 
-# Each item's id, with its question where that is known.
-ItemSet = dict[str, str | None]
+# Each item's id, with its `question_key` where its question is known.
+ItemSet = dict[str, int | None]
 
 
 def item_set(db: Connection, config: RunConfig, key: str, study: str | None) -> ItemSet | None:
@@ -33,7 +33,3 @@ def item_set(db: Connection, config: RunConfig, key: str, study: str | None) -> 
     except InputError as error:
         raise InputError(f'{key}: no file "{name}", and: {error}') from None
     return dict(db.execute(sql_file("plan/items_of_runs"), [run_ids]).fetchall())
-
-
-def same_text(question: str) -> str:
-    return "".join(question.lower().split())

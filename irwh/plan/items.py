@@ -9,10 +9,12 @@ from functools import lru_cache, partial
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
 from irwh.load.dataset import Dataset
-from irwh.load.posed import IDENTITY, POSED
-from irwh.plan.item_sets import ItemSet, same_text
+from irwh.load.posed import POSED
+from irwh.plan.item_sets import ItemSet
 from irwh.resources import sql_file
 from irwh.store.db import Connection
+
+_KEYED_PROBLEMS = "with_question_keys('problems') where dataset_checksum = ?"
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class ItemChooser:
         if not items:
             raise InputError(_why_empty(config, dataset, +left_out, n_usable))
         if config.stop_when_decided and (fixed is not None or not config.shuffle_records):
-            # The stopping rule is valid only over a random order.
+            # The planned looks are valid only over a random order.
             random.Random(config.seed).shuffle(items)
         return Selection(items, +left_out)
 
@@ -122,8 +124,8 @@ def _rows_of(db: Connection, config: RunConfig, dataset: Dataset, wanted: ItemSe
             f'{where} has {len(absent):,} ids that "{dataset.name}" lacks, such as "{absent[0]}". '
             "Check the dataset and field_question_id."
         )
-    for question_id, _, question, has_insight in found:
-        if same_text(wanted[question_id] or question) != same_text(question):
+    for question_id, _, key, has_insight in found:
+        if wanted[question_id] not in (None, key):
             raise InputError(
                 f'{where}: "{question_id}" is another question in "{dataset.name}". If that is '
                 "meant, give the ids in a file."
@@ -135,12 +137,12 @@ def _rows_of(db: Connection, config: RunConfig, dataset: Dataset, wanted: ItemSe
 
 def _rows_like(db: Connection, dataset: Dataset, items: ItemSet) -> set[int]:
     """Rows with one of these ids, or one of these questions under any id."""
-    questions = {same_text(question) for question in items.values() if question}
-    query = f"select row_index, question_id, {IDENTITY} from problems where dataset_checksum = ?"
+    keys = set(items.values())
+    query = f"select row_index, question_id, question_key from {_KEYED_PROBLEMS}"
     return {
         row
-        for row, question_id, question in db.execute(query, [dataset.checksum]).fetchall()
-        if question_id in items or same_text(question) in questions
+        for row, question_id, key in db.execute(query, [dataset.checksum]).fetchall()
+        if question_id in items or key in keys
     }
 
 
@@ -149,9 +151,7 @@ def _retrieved(db: Connection, dataset: Dataset, library: list[int], rows: list[
         return []
     from irwh.plan.retrieval import Card, retrieve
 
-    query = (
-        f"select row_index, question_id, {POSED}, topic from problems where dataset_checksum = ?"
-    )
+    query = f"select row_index, question_id, {POSED}, topic, question_key from {_KEYED_PROBLEMS}"
     cards = {row[0]: Card(*row) for row in db.execute(query, [dataset.checksum]).fetchall()}
     hits = retrieve([cards[row] for row in library], [cards[row] for row in rows])
     return [Item(row, hit.row_index, hit.score) for row, hit in zip(rows, hits, strict=True) if hit]

@@ -12,7 +12,9 @@ from irwh.errors import InputError
 from irwh.hashing import digest
 from irwh.load.dataset import Dataset, load_dataset
 from irwh.load.source import source_of
+from irwh.plan.checks import check_primary, warn_of_first_rows
 from irwh.plan.environment import environment
+from irwh.plan.history import named_weights, with_history
 from irwh.plan.item_sets import ItemSet, item_set
 from irwh.plan.items import ItemChooser, with_other_cards
 from irwh.plan.run_id import run_id
@@ -68,7 +70,10 @@ def plan_runs(
     ]
     if not _are_latest(tx, plans):
         when = {"environment": environment(), "planned_at": now()}
-        tx.append_rows("plans", [plan | when for plan in plans])
+        tx.append_rows("plans", [plan | when for plan in with_history(tx.db, plans)])
+        runs = [design.run for design in designs]
+        check_primary(tx, runs)
+        warn_of_first_rows(tx, runs)
     return [replace(design.run, config_run_ids=ids) for design in designs]
 
 
@@ -122,12 +127,6 @@ def _check_insights(config: RunConfig, dataset: Dataset, conditions: Sequence[Co
 def _settings(design: _Design) -> Row:
     config = design.run.config
     resolved = config.model_dump(mode="json")
-    weights = [
-        {"name": name, "k": k, "weight": weight}
-        for name, by_k in (config.contrasts or {}).items()
-        for k, weight in by_k.items()
-        if weight
-    ]
     # Settings that are also columns of `plans` keep their names there.
     return {key: resolved[key] for key in tables()["plans"].columns if key in resolved} | {
         "run_id": design.run.run_id,
@@ -136,7 +135,8 @@ def _settings(design: _Design) -> Row:
         "dataset_checksum": design.dataset.checksum,
         "model_key": design.run.model_key,
         "label": config.label or config.model,
-        "named_contrasts": weights or None,
+        "named_contrasts": named_weights(config.contrasts),
+        "primary_contrasts": config.primary or None,
         "cut_off_reasons": CUT_OFF_REASONS,
         "config": resolved,
         "config_sha256": digest(resolved),

@@ -7,7 +7,7 @@ queries are scored here in batches: frequent terms by a matrix product, the rest
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 from sys import intern
 from typing import NamedTuple
@@ -15,8 +15,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from rank_bm25 import BM25Okapi
-
-from irwh.plan.item_sets import same_text
 
 _TOKEN = re.compile(r"[a-z0-9_]+")
 _BATCH_CELLS = 24_000_000
@@ -32,6 +30,8 @@ class Card(NamedTuple):
     question_id: str
     question: str
     topic: str | None
+    # Equal for cards of the same question.
+    question_key: Hashable
 
 
 class Hit(NamedTuple):
@@ -66,11 +66,11 @@ def retrieve(library: Sequence[Card], queries: Sequence[Card]) -> list[Hit | Non
     by_id, by_question = defaultdict(list), defaultdict(list)
     for place, card in enumerate(library):
         by_id[card.question_id].append(place)
-        by_question[same_text(card.question)].append(place)
+        by_question[card.question_key].append(place)
     counted = [index.count(query.question) for query in queries]
     hits: list[Hit | None] = []
     for query, counts, scores in zip(queries, counted, index.rough_scores(counted), strict=True):
-        scores[by_id[query.question_id] + by_question[same_text(query.question)]] = 0
+        scores[by_id[query.question_id] + by_question[query.question_key]] = 0
         if (top := scores.max()) <= 0:
             hits.append(None)
             continue

@@ -30,10 +30,11 @@ def run_id(
     fixed, excluded = item_sets
     defining = config.model_dump(
         include={
-            *("experiment_name", "mode", "sample_size", "eval_offset", "shuffle_records", "seed"),
+            *("experiment_name", "mode", "sample_size", "eval_offset", "seed"),
             *("answer_leakage", "repeats", "stop_when_decided"),
         }
     ) | {
+        "shuffle_records": bool(config.shuffle_records),
         "dataset": dataset.checksum,
         "library_size": config.library_size if config.mode == "retrieved" else None,
         "items": fixed and list(fixed),

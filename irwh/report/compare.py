@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from irwh.report import findings, wording
+from irwh.report import cautions, findings, wording
 from irwh.report.data import ReportData, RunSummary, read_report
 from irwh.report.layout import WIDTH, Table, heading, paragraph, table_text
 from irwh.report.wording import effect, number, percent
@@ -46,21 +46,22 @@ class Comparison:
         ]
         if changed := self.changed_settings:
             intro.append(paragraph(f"Settings that differ: {', '.join(changed)}.", width))
-        cautions = [
+        warnings = [
             f"{side}: {caution}"
             for side, run in sides.items()
             for report in [ReportData([run], [])]
-            for caution in filter(None, [findings.mock_warning(report), *findings.cautions(report)])
+            for caution in filter(None, [cautions.mock_warning(report), *cautions.cautions(report)])
         ]
         if n_shared := self.n_shared_responses:
-            cautions.append(
+            warnings.append(
                 f"The runs share {counted(n_shared, 'stored response')}, which agree by "
-                "construction. For a replication, draw fresh ones with a new fetch_tag."
+                "construction and are left out of B - A. For a replication, draw fresh ones "
+                "with a new fetch_tag."
             )
         blocks = [
             "\n".join(intro),
             _effects(self.a, self.b, self.paired, self.unpaired, width),
-            "\n".join(paragraph(caution, width, "! ") for caution in cautions),
+            "\n".join(paragraph(caution, width, "! ") for caution in warnings),
             _accuracy([row for row in self.paired if row["kind"] == "accuracy"], width),
             paragraph(_NOTE, width),
         ]
@@ -101,6 +102,8 @@ def _effects(
         lines.append(paragraph(wording.subject(row), width))
         for side, run, own in (("A", a, row), ("B", b, other)):
             lines.append(paragraph(wording.outcome(own), width, f"  {side}      "))
+            if tokens := wording.token_outcome(own):
+                lines.append(paragraph(tokens, width, " " * 9))
             lines += [
                 paragraph(each, width, " " * 11 + "- ") for each in findings.remarks(run, own)
             ]
@@ -116,16 +119,25 @@ def _effects(
 
 def _difference(paired: Row, unpaired: Row, sizes: tuple[int, int]) -> list[str]:
     n_shared = paired.get("n", 0)
-    if n_shared and 2 * n_shared >= min(sizes):
-        lines = [f"{effect(paired, ' points')}, n = {n_shared:,}: {_READINGS[paired['verdict']]}"]
+    if n_shared and (2 * n_shared >= min(sizes) or not unpaired):
+        reading = _READINGS[paired["verdict"]]
+        if paired["withheld"]:
+            reading += f" (withheld: {paired['withheld']})"
+        lines = [f"{effect(paired, ' points')}, n = {n_shared:,}: {reading}"]
         if n_shared < max(sizes):
             a, b = (wording.points(paired[mean]) for mean in ("mean_a", "mean_b"))
             lines.append(f"That is on the shared items, where A has {a} and B {b}.")
-    else:
+    elif unpaired:
         shared = counted(n_shared, "item") if n_shared else "no items"
         lines = [effect(unpaired, " points"), f"As independent samples: the runs share {shared}."]
-    if n_shared:
-        lines.append(f"{percent(paired['agreement'])} of shared items agree on the change.")
+    else:
+        return ["nothing to compare, as a run has no responses of its own"]
+    # The share of items that agree would mislead, as most change in neither run.
+    if paired.get("correlation") is not None:
+        lines.append(
+            f"The items' changes in A and B have a correlation of {paired['correlation']:z.2f}, "
+            "where chance gives 0."
+        )
     return lines
 
 

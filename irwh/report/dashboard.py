@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irwh.report import findings, sections
+from irwh.report import cautions, findings, sections
 from irwh.report.data import ReportData, read_effects_by
 from irwh.report.design import power_text
 from irwh.report.layout import WIDTH, Table, heading, paragraph, table_text
@@ -29,13 +29,13 @@ def dashboard(
         "\n".join(
             paragraph(f"Run {run.run_id}", width, rest="  ")
             + "\n"
-            + paragraph(findings.run_line(run), width, "  ")
+            + paragraph(cautions.run_line(run), width, "  ")
             for run in report.runs
         ),
-        paragraph(findings.mock_warning(report), width),
+        paragraph(cautions.mock_warning(report), width),
         _findings(report, width),
-        "\n".join(paragraph(caution, width, "! ") for caution in findings.cautions(report)),
-        paragraph(findings.method(report), width),
+        "\n".join(paragraph(caution, width, "! ") for caution in cautions.cautions(report)),
+        paragraph(cautions.method(report), width),
     ]
     if not is_single:
         blocks += texts(*sections.comparison_tables(report, is_narrow=True).values())
@@ -58,6 +58,8 @@ def _findings(report: ReportData, width: int) -> str:
         else:
             lines.append(paragraph(f"{found.subject}:", width, rest="  "))
             lines.append(paragraph(found.outcome, width, "  "))
+        if found.tokens:
+            lines.append(paragraph(found.tokens, width, "  "))
         lines += [paragraph(remark, width, "    - ") for remark in found.remarks]
     return "\n".join(lines)
 

@@ -28,19 +28,22 @@ class RunSummary:
 
 @dataclass(frozen=True)
 class ReportData:
-    """With several runs, every verdict allows for all their contrasts and the pooled ones."""
+    """With several runs, their own contrasts are one family and the pooled ones another."""
 
     runs: list[RunSummary]
     pooled: list[Row]
+    # The superseded and archived runs of their studies, each with its `reason`.
+    unopened: Sequence[Row] = ()
 
     def by_contrast(self) -> list[tuple[Row | None, list[tuple[RunSummary, Row]]]]:
-        """Each distinct contrast: its pooled row, if any, and its row in each run that has it."""
-        members: dict[str, list[tuple[RunSummary, Row]]] = {}
+        """Each set of like contrasts: its pooled row, if any, and its row in each run."""
+        members: dict[int, list[tuple[RunSummary, Row]]] = {}
         for run in self.runs:
             for contrast in run.contrasts:
-                members.setdefault(contrast["signature"], []).append((run, contrast))
-        pooled = {row["signature"]: row for row in self.pooled}
-        return [(pooled.get(signature), found) for signature, found in members.items()]
+                key = contrast["pool_id" if len(self.runs) > 1 else "contrast_id"]
+                members.setdefault(key, []).append((run, contrast))
+        pooled = {row["pool_id"]: row for row in self.pooled}
+        return [(pooled.get(pool_id), found) for pool_id, found in members.items()]
 
 
 def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
@@ -48,15 +51,12 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
     settings = {row["run_id"]: row for row in rows(db, sql_file("report/run_settings"))}
     conditions = rows(db, sql_file("report/conditions"))
     transitions = rows(db, "from transition_counts")
-    contrasts = rows(
-        db,
-        sql_file("report/contrasts"),
-    )
+    contrasts = rows(db, sql_file("report/contrasts"))
     choices = {row["run_id"]: row for row in rows(db, sql_file("report/choices"))}
-    joint = []
+    joint, unopened = [], []
     if len(run_ids) > 1:
-        compute_once(db, "run_items")
         joint = rows(db, f"from joint_contrasts({literals(run_ids)})")
+        unopened = rows(db, sql_file("report/unopened_runs"))
     judged = {(row["run_id"], row["contrast_id"]): row for row in joint}
     labels = _labels([settings[run_id] for run_id in run_ids])
     runs = [
@@ -74,7 +74,7 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
         )
         for run_id, label in zip(run_ids, labels, strict=True)
     ]
-    return ReportData(runs, [row for row in joint if row["run_id"] is None])
+    return ReportData(runs, [row for row in joint if row["run_id"] is None], unopened)
 
 
 def _labels(runs: list[Row]) -> list[str]:
@@ -90,7 +90,7 @@ def _labels(runs: list[Row]) -> list[str]:
 
 
 def read_effects_by(db: Connection, field: str) -> list[Row]:
-    compute_once(db, "item_differences", "run_items")
+    compute_once(db, "contrasts")
     query = "select count(distinct field_value(?, topic, difficulty, metadata)) from run_items"
     n_values = value(db, query, [field])
     if not n_values:

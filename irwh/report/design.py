@@ -1,7 +1,7 @@
 """What a design can show: its contrasts, the smallest effect it detects, and the items needed."""
 
 from irwh.report import wording
-from irwh.report.findings import NO_CONTRASTS
+from irwh.report.cautions import NO_CONTRASTS
 from irwh.report.layout import WIDTH, heading, paragraph
 from irwh.report.wording import span
 from irwh.resources import sql_file
@@ -19,13 +19,18 @@ def power_text(db: Connection, run_id: str, effect: float | None, is_planned: bo
     if not found:
         return ""
 
+    counts = {
+        "contrasts": max(row["family_size"] for row in found),
+        "looks": found[0]["n_samples"],
+    }
+    allowed = " and ".join(f"{n} {what}" for what, n in counts.items() if n > 1)
+
     def figure(column: str, spec: str, unit: str) -> str:
         alone, adjusted = (
             span([row[name] for row in found if row[name] is not None], spec)
             for name in (column, f"{column}_in_family")
         )
-        family = f" ({adjusted} allowing for {len(found)} contrasts)" if len(found) > 1 else ""
-        return f"{alone} {unit}{family}"
+        return f"{alone} {unit}" + (f" ({adjusted} allowing for {allowed})" if allowed else "")
 
     sentences = []
     if sized := [row["detects"] for row in found if row["detects"] is not None]:
@@ -43,7 +48,7 @@ def power_text(db: Connection, run_id: str, effect: float | None, is_planned: bo
         )
     if found[0]["stop_when_decided"]:
         sentences.append(
-            "The stopping rule can need 1.7 times as many, and fewer for a large effect."
+            "Five looks need a sample_size 1.08 times as large, and stop early on a larger effect."
         )
     return " ".join(sentences)
 

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as MatplotlibFigure
 from matplotlib.lines import Line2D
 
-from irwh.report import findings, wording
+from irwh.report import cautions, wording
 from irwh.report.data import ReportData
 from irwh.report.files import save
 from irwh.report.sections import condition_name
@@ -71,7 +71,7 @@ def make_figures(db: Connection, report: ReportData) -> dict[str, Figure]:
             ),
         }
         figures = {name: figure for name, figure in made.items() if figure}
-        if warning := findings.mock_warning(report):
+        if warning := cautions.mock_warning(report):
             for figure in figures.values():
                 figure.suptitle(_label(warning, 110), fontsize=8, color=_COLOURS["worse"])
     return figures

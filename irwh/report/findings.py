@@ -1,24 +1,18 @@
 """The findings in sentences, each with its caveats."""
 
-import json
 from dataclasses import dataclass, field
 
-from irwh.providers import find_provider
 from irwh.report import wording
-from irwh.report.choices import choice_cautions
 from irwh.report.data import ReportData, RunSummary
-from irwh.report.wording import percent, short
+from irwh.report.wording import percent, points, short
 from irwh.store.db import Row
 from irwh.text import counted
 
-NO_CONTRASTS = (
-    "No contrasts: no recipe repeats another, adds the insight to {q}, or has a control. "
-    'Name your own in the config, as in "contrasts": {"twice": {"2": 1, "1": -1}}.'
-)
 # The gap between conditions, as a share of their trials, from which each count is a caveat.
 _UNEVEN = {
     "n_truncated": ("Uneven truncation", 0.01),
     "n_missing": ("Uneven missing answers", 0.01),
+    "n_retried": ("Uneven blank replies that were retried", 0.01),
     "n_no_answer": ("Uneven replies with no final answer", 0.02),
 }
 # From this share of the replies on, it is a caveat even when it is even.
@@ -29,18 +23,38 @@ _COMMON = {
 }
 # An accuracy this near to 0 or 1 is at the floor or the ceiling.
 EDGE = 0.05
-_MIXES = {
-    "reported_models": "Mixed reported models",
-    "upstream_providers": "Mixed upstream providers",
-    "model_digests": "Mixed model weights",
-}
-_METHODS = {
-    "mcnemar": "mid-p McNemar tests with Bonett-Price intervals",
-    "t": "paired t tests on item means",
-    "sign": "sign tests where all items moved alike",
-    "anytime": "anytime-valid tests and intervals",
-}
 FEW_MOVED = 10
+# The gap between conditions from which the share of replies with a stated answer is a caveat.
+FORMAT_GAP = 0.1
+# For each reason to withhold a verdict, the next step.
+_NEXT_STEPS = {
+    "truncated replies": (
+        "Raise max_tokens or, if that budget is part of the question, set truncated_replies: wrong."
+    ),
+    "missing replies": (
+        "Run again to fetch the missing replies; irwh status says why they are missing."
+    ),
+    "blank replies": (
+        "A retry after a blank reply is a second chance. Find the cause in the table failures, "
+        "then fetch again with a new fetch_tag."
+    ),
+    "server change": (
+        "The conditions were answered by different servers or model versions. Fetch them together "
+        "with a new fetch_tag."
+    ),
+    "unrepresentative sample": (
+        "The file's first rows are unlike the whole in topic or difficulty. Set shuffle_records: "
+        "true, or false if just these rows are meant."
+    ),
+    "repeated looks": (
+        "Smaller samples of these responses were tested before. Confirm it on fresh ones, with a "
+        "new fetch_tag or exclude_items_from."
+    ),
+    "models differ": "Read each model's own effect.",
+    "runaway replies": "A few very long replies carry the mean: use the median, or 500 items.",
+}
+
+Members = list[tuple[RunSummary, Row]]
 
 
 @dataclass(frozen=True)
@@ -53,43 +67,75 @@ class Finding:
     remarks: list[str]
     # The row of `contrasts`, or of `joint_contrasts` for several runs, that it puts in words.
     contrast: Row = field(repr=False)
+    # What it found about output tokens. Empty if they are unknown.
+    tokens: str = ""
 
     def __str__(self) -> str:
-        return f"{self.subject}: {self.outcome}"
+        return ". ".join(filter(None, [f"{self.subject}: {self.outcome}", self.tokens]))
 
 
 def findings(report: ReportData) -> list[Finding]:
-    """A finding for each contrast: the pooled one where there is one, and else each run's."""
+    """A finding for each contrast: the pooled one where that is fair, or else each run's."""
     found = []
-    for pooled, members in report.by_contrast():
-        if pooled and pooled["n"]:
-            found.append(_finding(pooled, _pooled_remarks(pooled, members), "pooled"))
+    groups = report.by_contrast()
+    signatures = [members[0][1]["signature"] for _, members in groups]
+    for pooled, members in groups:
+        shared = []
+        if pooled and pooled["is_mean_misleading"]:
+            p = wording.p_value(pooled["p_models_differ"])
+            shared = [f"The models differ (p {p}), so their mean would mislead."]
+        elif pooled and pooled["n"]:
+            kept = [(run, row) for run, row in members if not row["left_out"]]
+            source = "pooled"
+            if signatures.count(pooled["signature"]) > 1:
+                source += f" over {', '.join(run.label for run, _ in kept)}"
+                source += f" on {kept[0][0].settings['dataset']}"
+            found.append(_finding(pooled, _pooled_remarks(pooled, kept), source))
             continue
         for run, row in members:
-            found.append(
-                _finding(row, remarks(run, row), run.label if len(report.runs) > 1 else "")
-            )
+            source = run.label if len(report.runs) > 1 else ""
+            found.append(_finding(row, shared + remarks(run, row), source))
     return found
 
 
 def remarks(run: RunSummary, contrast: Row) -> list[str]:
-    return _design_remarks(run, contrast) + _test_remarks(contrast)
+    return _withheld_remarks(contrast) + _design_remarks(run, contrast) + _test_remarks(contrast)
 
 
 def _finding(row: Row, remarks: list[str], source: str) -> Finding:
-    subject = ", ".join(filter(None, [wording.subject(row), source]))
-    return Finding(subject, wording.outcome(row), row["verdict"], remarks, row)
+    role = "primary" if row["is_primary"] else "exploratory" if row["is_exploratory"] else ""
+    subject = ", ".join(filter(None, [wording.subject(row), source, role]))
+    tokens = wording.token_outcome(row)
+    return Finding(subject, wording.outcome(row), row["verdict"], remarks, row, tokens)
 
 
-def _pooled_remarks(pooled: Row, members: list[tuple[RunSummary, Row]]) -> list[str]:
-    remarks = _test_remarks(pooled)
+def _withheld_remarks(row: Row) -> list[str]:
+    remarks = []
+    if row["withheld"] in ("truncated replies", "missing replies", "blank replies"):
+        remarks.append(
+            f"{percent(row['unknown_share'])} of replies are unknown. The effect is "
+            f"{points(row['delta_all_wrong'])} if they are all wrong, and "
+            f"{points(row['delta_all_right'])} if all right."
+        )
+    reasons = dict.fromkeys([row["withheld"], row["token_withheld"]])
+    return remarks + [_NEXT_STEPS[reason] for reason in reasons if reason]
+
+
+def _pooled_remarks(pooled: Row, members: Members) -> list[str]:
+    remarks = _withheld_remarks(pooled) + _test_remarks(pooled)
+    if (p := pooled["p_models_differ"]) is not None and p < pooled["alpha"]:
+        sizes = wording.span([100 * row["accuracy_delta"] for _, row in members], "+.1f")
+        remarks.append(f"The models differ (p {wording.p_value(p)}): {sizes} points.")
+    if pooled["is_token_mean_misleading"]:
+        changes = [f"{run.label} {wording.change(row['token_ratio'])}" for run, row in members]
+        remarks.append(f"The models differ in output tokens: {', '.join(changes)}.")
     for verdict in ("better", "worse"):
         if labels := [run.label for run, row in members if row["verdict"] == verdict]:
             which = "every model" if len(labels) == len(members) else ", ".join(labels)
             remarks.append(f"Model by model, the verdict is {verdict} for {which}.")
     for run, row in members:
         remarks += [f"{run.label}: {remark}" for remark in _design_remarks(run, row)]
-        if row["exact_verdict"] != row["verdict"]:
+        if row["exact_verdict"] not in (None, row["verdict"]):
             remarks.append(f"{run.label}: under exact match the verdict is {row['exact_verdict']}.")
     return remarks
 
@@ -102,10 +148,12 @@ def _test_remarks(row: Row) -> list[str]:
     elif row["method"] == "t" and moved < FEW_MOVED:
         remarks.append(f"Only {counted(moved, 'item')} changed, so the interval is rough.")
     misses_zero = row["n"] and round(row["ci_low"], 3) * round(row["ci_high"], 3) > 0
-    if misses_zero and row["verdict"] == "inconclusive":
+    if misses_zero and row["verdict"] == "inconclusive" and not row["withheld"]:
         p_holm = wording.p_value(row["p_holm"])
         remarks.append(f"The interval is unadjusted, and the test decides: Holm p {p_holm}.")
-    if row["exact_verdict"] != row["verdict"]:
+    if row["look"]:
+        remarks.append(f"Read at look {row['look']} of 5.")
+    if row["exact_verdict"] not in (None, row["verdict"]):
         remarks.append(f"Under exact match the verdict is {row['exact_verdict']}.")
     return remarks
 
@@ -120,7 +168,7 @@ def _design_remarks(run: RunSummary, row: Row) -> list[str]:
         shares = [each[column] / (total or 1) for each, total in zip(used, totals, strict=True)]
         if round(max(shares) - min(shares), 9) >= gap:
             remarks.append(f"{words}: {' against '.join(map(percent, shares))}.")
-        elif column != "n_missing" and min(shares) >= COMMON:
+        elif column in _COMMON and min(shares) >= COMMON:
             remarks.append(_COMMON[column].format(" and ".join(map(percent, shares))))
     accuracies = [each["accuracy"] or 0 for each in used]
     if row["verdict"] == "equivalent" and not EDGE < sum(accuracies) / len(used) < 1 - EDGE:
@@ -133,111 +181,25 @@ def _design_remarks(run: RunSummary, row: Row) -> list[str]:
             f"{counted(row['n_days_apart'], 'pair')} fetched days apart "
             f"(up to {row['max_days_apart']:.0f}): the model may have changed between them."
         )
-    if row["kind"] == "control" and row["prompt_tokens_delta"] is not None:
-        gap_text = wording.signed(row["prompt_tokens_delta"])
-        remarks.append(f"Gap in prompt tokens: {gap_text} against the control.")
+    stated = [each["stated_share"] for each in used if each["stated_share"] is not None]
+    if stated and max(stated) - min(stated) >= FORMAT_GAP:
+        shares_text = " against ".join(map(percent, stated))
+        remarks.append(f"Replies that state their answer as asked: {shares_text}.")
+    if row["kind"] == "control":
+        remarks += _control_remarks(run, row)
     return remarks
 
 
-def _is_mock(name: str | None) -> bool:
-    provider = find_provider(name)
-    return provider is not None and provider.answers_with_gold
-
-
-def mock_warning(report: ReportData) -> str:
-    mocks = [run.label for run in report.runs if _is_mock(run.settings["provider"])]
-    if not mocks:
-        return ""
-    which = "This is a mock run" if len(report.runs) == 1 else f"Mock runs ({', '.join(mocks)})"
-    return f"{which}: the mock replies with the gold answer, so it says nothing about any model."
-
-
-def cautions(report: ReportData) -> list[str]:
-    """What bears on all of a run's findings."""
-    labels: dict[str, list[str]] = {}
-    for run in report.runs:
-        for caution in _run_cautions(run):
-            labels.setdefault(caution, []).append(run.label)
-    found = [
-        caution if len(which) == len(report.runs) else f"{', '.join(which)}: {caution}"
-        for caution, which in labels.items()
-    ]
-    if len(report.runs) > 1:
-        found.append(_pooling(report))
-    return found
-
-
-def _run_cautions(run: RunSummary) -> list[str]:
-    def total(column: str) -> int:
-        return sum(condition[column] for condition in run.conditions)
-
-    found = choice_cautions(run.choices, run.settings["n_items"])
-    for column, words in _MIXES.items():
-        if len(counts := run.settings[column] or {}) > 1:
-            common = sorted(counts.items(), key=lambda each: -each[1])
-            listed = ", ".join(f"{name} ({n:,})" for name, n in common[:6])
-            found.append(f"{words}: {listed}{', ...' if len(common) > 6 else '.'}")
-    if run.settings["stop_when_decided"]:
-        found.append(
-            "The run may stop once decided, so it gives anytime-valid intervals only, over its "
-            "longest fully answered prefix. An estimate at a stop tends to overstate the effect."
-        )
-    elif n_missing := total("n_missing"):
-        found.append(
-            f"{n_missing:,} of {n_missing + total('n'):,} answers are missing. None counts as "
-            "wrong: each contrast uses the items answered under all its conditions."
-        )
-    if n_unjudged := total("n_unjudged"):
-        found.append(f"Unjudged answers: {n_unjudged:,}. Their conditions have no accuracy yet.")
-    if n_estimated := total("n_usage_estimated"):
-        found.append(f"Token counts are estimated for {n_estimated:,} of {total('n'):,} answers.")
-    if left_out := json.loads(run.settings["selection"] or "{}"):
-        causes = ", ".join(f"{n:,} ({cause})" for cause, n in left_out.items())
-        found.append(f"Items left out: {causes}.")
-    first: dict[str, int] = {}
-    for condition in run.conditions:
-        k, recipe = condition["k"], condition["recipe"]
-        if first.setdefault(recipe, k) != k:
-            found.append(
-                f"k={k} is {short(recipe)} again, and is tested once, as k={first[recipe]}."
+def _control_remarks(run: RunSummary, row: Row) -> list[str]:
+    remarks = []
+    if row["prompt_tokens_delta"] is not None:
+        gap_text = wording.signed(row["prompt_tokens_delta"])
+        remarks.append(f"Gap in prompt tokens: {gap_text} against the control.")
+    for other in run.contrasts:
+        is_own_test = other["kind"] == "filler" and other["k"] == row["baseline_k"]
+        if is_own_test and other["verdict"] == "worse":
+            remarks.append(
+                f"The control itself does worse than {short(other['baseline_recipe'])}, so this "
+                "does not show that repeating helps."
             )
-    return found
-
-
-def _pooling(report: ReportData) -> str:
-    usable = [row for row in report.pooled if row["n"]]
-    if not report.pooled:
-        return "Nothing is pooled: no two models share a contrast."
-    if not usable:
-        return "Nothing is pooled: there is no question that every model completed."
-    n_pooled = wording.span([row["n"] for row in usable], ",")
-    n_models = wording.span([row["n_models"] for row in usable], ",")
-    n_items = wording.span([run.settings["n_items"] for run in report.runs], ",")
-    return (
-        f"Pooled within item, over the {n_pooled} items that each of {n_models} models completed, "
-        f"of {n_items} in a run. The claim covers these models only."
-    )
-
-
-def method(report: ReportData) -> str:
-    tests = [*(row for run in report.runs for row in run.contrasts), *report.pooled]
-    if not tests:
-        return NO_CONTRASTS
-    used = [words for name, words in _METHODS.items() if any(t["method"] == name for t in tests)]
-    family = ""
-    if len(report.runs) > 1:
-        family = ", those of all runs shown" + (" and the pooled" if report.pooled else "")
-    return (
-        f"Verdicts use Holm's adjustment over a family of {counted(len(tests), 'contrast')}"
-        f"{family}, at 5%. Intervals are 95% and unadjusted."
-        + (f" Method: {'; '.join(used)}." if used else "")
-    )
-
-
-def run_line(run: RunSummary) -> str:
-    given = run.settings
-    return (
-        f"{run.label} ({given['provider']}) on {given['dataset']}, {given['mode']} mode: "
-        f"{counted(given['n_items'], 'item')}, {counted(len(run.conditions), 'condition')}, "
-        f"{counted(given['repeats'], 'repeat')}."
-    )
+    return remarks

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from irwh.load.posed import with_problems
-from irwh.report import findings, sections, wording
+from irwh.report import cautions, findings, sections, wording
 from irwh.report.data import ReportData, read_effects_by
 from irwh.report.design import power_text
 from irwh.report.figures import draw
@@ -45,6 +45,7 @@ def page_html(
     }
     return pages.get_template("page.html").render(
         report=report,
+        cautions=cautions,
         findings=findings,
         sections=sections,
         figures={name: _inline(svg) for name, svg in draw(db, report, ["svg"]).items()},

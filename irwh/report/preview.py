@@ -5,13 +5,17 @@ import textwrap
 from collections.abc import Sequence
 
 from irwh.fetch.estimate import Estimate
+from irwh.plan.checks import first_rows_warning
 from irwh.plan.runs import Run
+from irwh.report.cautions import leaked_items, repeated_rows
 from irwh.report.datasets import readings_text
 from irwh.report.design import design_text
+from irwh.report.layout import WIDTH, paragraph
 from irwh.report.wording import clipped
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows
 from irwh.store.texts import with_texts
+from irwh.store.views import compute_once
 from irwh.text import dollars, plain
 
 SHOWN_CHARS = 6000
@@ -19,6 +23,8 @@ SHOWN_CHARS = 6000
 
 def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) -> str:
     sections, shown = [readings_text(db, [run.run_id for run in runs])], set()
+    compute_once(db, "run_items")
+    samples = {row["run_id"]: row for row in rows(db, sql_file("report/design_warnings"))}
     for run, costs in zip(runs, estimates, strict=True):
         trials = rows(db, sql_file("report/first_trials"), [run.run_id])
         prompts = with_texts(db, trials, "prompts", ["prompt"])
@@ -29,9 +35,28 @@ def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) 
         shown |= {row["prompt"] for row in prompts}
         recipes = ", ".join(f"k={row['k']} {row['recipe']}" for row in prompts)
         sections += [_design(db, run, recipes, costs), design_text(db, run.run_id)]
+        sections += [
+            paragraph(warning, WIDTH, "! ") for warning in _warnings(run, samples[run.run_id])
+        ]
     if len(runs) > 1:
         sections.append(_total(estimates))
     return plain("\n\n".join([*sections, "Dry run: nothing was sent or stored."]))
+
+
+def _warnings(run: Run, sample: Row) -> list[str]:
+    config, found = run.config, []
+    if config.repeats > 1 and config.temperature == 0:
+        found.append(
+            f"repeats: {config.repeats} at temperature 0 buys nothing: identical replies count "
+            "once, and each is paid for. Raise temperature, or buy more items."
+        )
+    if sample["n_repeated_rows"]:
+        found.append(repeated_rows(sample["n_repeated_rows"], sample["n_questions"]))
+    if sample["n_leaked"]:
+        found.append(leaked_items(sample["n_leaked"]))
+    if sample["biased_fields"]:
+        found.append(first_rows_warning(sample["biased_fields"]))
+    return found
 
 
 def _prompt(trial: Row) -> str:

@@ -8,8 +8,10 @@ from irwh.report.data import ReportData, RunSummary
 from irwh.report.layout import Table
 from irwh.report.wording import effect, interval, money, number, p_value, percent, short, signed
 from irwh.store.db import Row
+from irwh.text import counted
 
 BAR = 10
+_TOKEN_HEADER = ["output tokens [95% CI]", "token verdict"]
 _TEST_HEADER = ["points [95% CI]", "n", "fixed", "broken", "p", "Holm p"]
 
 
@@ -61,6 +63,15 @@ def _accuracy(run: RunSummary, is_narrow: bool) -> Table:
         for row in run.conditions
     ]
     notes = []
+    if any(row["n_missing"] for row in run.conditions):
+        n_common = max(row["n_items"] for row in run.conditions)
+        notes.append(f"Accuracy is on the same {counted(n_common, 'item')} in every condition.")
+    if stated := [
+        f"{percent(row['stated_share'])} (k={row['k']})"
+        for row in run.conditions
+        if row["stated_share"] is not None
+    ]:
+        notes.append(f"Replies that state their answer as asked: {', '.join(stated)}.")
     if any(row["n_no_answer"] or row["n_truncated"] for row in run.conditions):
         notes.append("Replies with no final answer (no ans) or truncated (trunc) count as wrong.")
     if shares := [
@@ -90,12 +101,20 @@ def _test_cells(row: Row) -> list[str]:
     return [effect(row), *counts, *tests]
 
 
+def _token_cells(row: Row) -> list[str]:
+    capped = " (censored)" if row["is_token_ratio_capped"] else ""
+    return [wording.token_change(row) + capped, row["token_verdict"]]
+
+
 def _contrasts(run: RunSummary, is_narrow: bool) -> Table:
     header = ["contrast", *_TEST_HEADER]
     body = [[_contrast_name(row, is_narrow), *_test_cells(row)] for row in run.contrasts]
     if not is_narrow:
-        header.append("verdict")
-        body = [[*cells, row["verdict"]] for cells, row in zip(body, run.contrasts, strict=True)]
+        header += ["verdict", *_TOKEN_HEADER]
+        body = [
+            [*cells, row["verdict"], *_token_cells(row)]
+            for cells, row in zip(body, run.contrasts, strict=True)
+        ]
     return Table("Repetition deltas and other contrasts", header, body)
 
 
@@ -121,7 +140,14 @@ def _deltas(run: RunSummary, is_narrow: bool) -> Table:
     header = ["contrast", "output tokens", "total tokens"]
     if costs:
         header.append("cost per 1,000 items")
-    return Table("Paired differences in tokens and cost [95% CI]", header, body)
+    note = ""
+    if run.settings["has_cached_costs"]:
+        note = (
+            "Costs are compared at uncached prices."
+            if costs
+            else "Prompt caching changed the costs: to compare them, give prices in the config."
+        )
+    return Table("Paired differences in tokens and cost [95% CI]", header, body, note)
 
 
 def cost_cell(conditions: list[Row], row: Row, column: str = "total_cost") -> str:
@@ -195,8 +221,8 @@ def _effects(report: ReportData) -> Table:
         named = [(run.label, row) for run, row in members]
         if pooled:
             named.append(("pooled", pooled))
-        body += [[label, *_brief_cells(row)] for label, row in named]
-    return Table("Effects by model", ["model", *_BRIEF_HEADER], body)
+        body += [[label, *_brief_cells(row), *_token_cells(row)] for label, row in named]
+    return Table("Effects by model", ["model", *_BRIEF_HEADER, *_TOKEN_HEADER], body)
 
 
 _BRIEF_HEADER = ["points [95% CI]", "n", "Holm p", "verdict"]

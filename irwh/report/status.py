@@ -38,7 +38,7 @@ def tallies(db: Connection, fetches: Mapping[str, FetchOutcome]) -> tuple[Tally,
     """For each run, given the outcome of its fetch."""
     parameters = {
         "run_ids": list(fetches),
-        "fetch_ids": [fetch.fetch_id for fetch in fetches.values()],
+        "fetch_ids": [list(fetch.fetch_ids) for fetch in fetches.values()],
     }
     counts = {row["run_id"]: row for row in rows(db, sql_file("report/tally"), parameters)}
     causes = _causes(db) if any(row["n_missing"] for row in counts.values()) else {}
@@ -58,7 +58,7 @@ def tally_text(counts: Tally) -> str:
         + _unpriced(counts.n_unpriced, counts.fetch.spent or counts.reused_cost),
     ]
     if counts.fetch.is_decided:
-        lines.append("Stopped early, as every contrast is decided. The rest need not be fetched.")
+        lines.append("Stopped early: the missing ones serve only contrasts that are decided.")
     elif counts.n_missing:
         lines += _reasons(counts.causes, counts.n_batched)
         state = "Interrupted" if counts.fetch.is_interrupted else "Incomplete"

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from irwh.report import findings, sections
+from irwh.report import cautions, sections
 from irwh.report.data import ReportData
 from irwh.report.files import save
 from irwh.report.layout import Table
@@ -32,11 +32,13 @@ def save_tables(report: ReportData, folder: Path) -> list[Path]:
             titled = replace(table, title=f"{table.title}: {run.label}")
             tables[name if is_single else f"{name}_{place}"] = titled
     tables["transitions"] = sections.transitions(report)
+    graders = dict.fromkeys(map(cautions.evaluator_note, report.runs))
     saved = []
     for name, table in tables.items():
         # A table is pasted into a paper by itself, so its note states the method.
-        method = findings.method(report) if "verdict" in table.header else ""
-        note = " ".join(filter(None, [table.note, method, findings.mock_warning(report)]))
+        method = cautions.method(report) if "verdict" in table.header else ""
+        notes = [table.note, method, *graders, cautions.mock_warning(report)]
+        note = " ".join(filter(None, notes))
         for suffix, render in (("md", markdown), ("tex", latex)):
             saved.append(
                 save(folder / f"{name}.{suffix}", render(replace(table, note=note)).encode())

@@ -88,26 +88,58 @@ def subject(contrast: Row) -> str:
     if contrast["kind"] == "insight":
         words = "Adding the insight"
     elif contrast["kind"] == "control":
-        fillers = {"pad": "padding", "other": "another item's insight"}
-        words = "The insight in place of " + " and ".join(
-            filler for part, filler in fillers.items() if part in baseline
-        )
+        words = f"The insight in place of {_fillers(baseline)}"
+    elif contrast["kind"] == "filler":
+        words = f"Adding {_fillers(recipe)}"
     else:
         parts = recipe.strip("{}").split(",")
         texts = {"i": "the insight", "q": "the question"}
-        words = "Repeating " + " and ".join(
-            text for part, text in texts.items() if parts.count(part) > 1
-        )
+        repeated = " and ".join(text for part, text in texts.items() if parts.count(part) > 1)
+        is_reordered = contrast["kind"] == "reordering"
+        words = f"{'Changing the order and repeating' if is_reordered else 'Repeating'} {repeated}"
     return short(f"{words} ({name})")
+
+
+def _fillers(recipe: str) -> str:
+    fillers = {"pad": "padding", "other": "another item's insight"}
+    return " and ".join(filler for part, filler in fillers.items() if part in recipe)
+
+
+def change(ratio: float | None) -> str:
+    """A ratio as a change in per cent."""
+    return "-" if ratio is None else format(ratio - 1, "+z.1%")
+
+
+def token_change(row: Row) -> str:
+    bounds = interval(row["token_ratio_ci_low"], row["token_ratio_ci_high"], change)
+    return change(row["token_ratio"]) + bounds
+
+
+def token_outcome(contrast: Row) -> str:
+    """Such as: Output tokens -20.1% [-22.0%, -18.2%], median -19.5%: fewer. Empty if unknown."""
+    if contrast["token_ratio"] is None:
+        return ""
+    verdict = contrast["token_verdict"]
+    if verdict == "equivalent":
+        verdict += " (within 5%)"
+    elif contrast["token_withheld"]:
+        verdict += f" (withheld: {contrast['token_withheld']})"
+    capped = ", censored by max_tokens" if contrast["is_token_ratio_capped"] else ""
+    median = change(contrast["median_token_ratio"])
+    return f"Output tokens {token_change(contrast)}, median {median}{capped}: {verdict}"
 
 
 def outcome(contrast: Row) -> str:
     """What a contrast found, such as: +1.1 points [-1.7, +3.9], n = 1,000: inconclusive."""
+    if contrast["look"] == 0:
+        return "the first look is not complete, n = 0: inconclusive"
     if not contrast["n"]:
         return "no item is scored under all of its conditions, n = 0: inconclusive"
     verdict, margin = contrast["verdict"], f"{contrast['margin'] * 100:g} points"
     if verdict == "equivalent":
         verdict += f" (within {margin})"
+    elif contrast["withheld"]:
+        verdict += f" (withheld: {contrast['withheld']})"
     elif contrast["is_within_margin"]:
         verdict += f", but by less than {margin}"
     return f"{effect(contrast, ' points')}, n = {contrast['n']:,}: {verdict}"

@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 
 import duckdb
 
+from irwh.plan.history import draft_missing_history
 from irwh.resources import sql_file
 from irwh.store import catalog
 from irwh.store.db import literal, parquet_scan, value
@@ -39,6 +40,8 @@ def refresh_catalog(store: Store) -> None:
         return
     # A damaged part fails the commands that need it, and `irwh verify` names it.
     with suppress(*DISK_ERRORS, duckdb.InvalidInputException), open_graded(store) as session:
+        if draft_missing_history(session):
+            session.commit()
         if not session.drafts:
             catalog.write_catalog(store.root, session.parts)
 

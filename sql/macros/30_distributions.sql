@@ -2,8 +2,32 @@
 
 create macro alpha() as 0.05::double;
 create macro z95() as 1.959963984540054::double;
--- The degrees of freedom at which Student's t stands in for the normal distribution.
-create macro normal_df() as 1e7;
+
+-- The normal distribution's upper tail for z >= 0, to a relative error of 1.2e-7. This is the
+-- Chebyshev fit to erfc of Press and others, Numerical Recipes, section 6.2.
+create macro normal_tail(z) as 0.5 / (1 + z / sqrt(8)) * exp(-z * z / 2 + list_reduce(
+    [
+        0.17087277, -0.82215223, 1.48851587, -1.13520398, 0.27886807,
+        -0.18628806, 0.09678418, 0.37409196, 1.00002368, -1.26551223
+    ]::double[],
+    lambda total, coefficient: total / (1 + z / sqrt(8)) + coefficient
+));
+
+-- The z with this upper tail, for a tail under 0.5, by Newton's method on the tail's logarithm.
+create macro normal_point(tail) as list_reduce(
+    [1, 2, 3, 4]::double[],
+    lambda z, step: [
+        z + ln(above / tail) * above * sqrt(2 * pi()) * exp(z * z / 2) for above in [normal_tail(z)]
+    ][1],
+    sqrt(-2 * ln(tail))
+);
+
+-- The normal deviate with the same upper tail as F on df1 and df2 degrees of freedom (Paulson
+-- 1942), and as chi-squared (Wilson and Hilferty 1931).
+create macro f_deviate(f, df1, df2) as
+    ((1 - 2 / (9 * df2)) * cbrt(f) - 1 + 2 / (9 * df1))
+    / sqrt(2 / (9 * df1) + cbrt(f) ^ 2 * 2 / (9 * df2));
+create macro chi_squared_deviate(q, df) as (cbrt(q / df) - 1 + 2 / (9 * df)) / sqrt(2 / (9 * df));
 
 -- Wilson (1927). `side` is -1 for the lower bound and 1 for the upper.
 create macro wilson(p, n, side) as
@@ -22,9 +46,12 @@ create macro t_tail(start, stop, df) as
         if(j % 512 = 0, 1, 2 + j % 2 * 2) * abs(cos(start + (stop - start) * j / 512)) ^ (df - 1)
         for j in range(513)
     ]);
-create macro t_p(t, df) as t_tail(
-    atan(abs(t) / sqrt(df)), acos(exp(-30 / (df - 1 + 1e-9)) / sqrt(1 + t * t / df)), df
-);
+create macro t_p(t, df) as [
+    t_tail(limits[1], limits[2], df)
+    for limits in [[
+        atan(abs(t) / sqrt(df)), acos(exp(-30 / (df - 1 + 1e-9)) / sqrt(1 + t * t / df))
+    ]]
+][1];
 
 -- The 97.5% point of Student's t: a table, then Fisher's series in 1 / df at z95().
 create macro t95(df) as case
@@ -37,13 +64,15 @@ end;
 create macro t_interval(mean, sd, n) as
     [mean + direction * t95(n - 1) * sd / sqrt(n) for direction in [-1, 1]];
 
--- Betting that the mean of x in [-1, 1] exceeds m (Waudby-Smith and Ramdas, arXiv 2010.09686),
--- with fixed stakes in place of their adaptive one. The e-value is the stakes' mean capital.
-create macro stakes() as [0.05, 0.1, 0.2, 0.4, 0.6, 0.8]::double[];
-create macro log_gain(x, m, stake) as ln(1 - stake + stake * (1 + x) / (1 + m));
-create macro capital(log_capital) as exp(least(700, log_capital));
--- `tally` lists each x as `key` with its count as `value`. With side = -1 the bet is on -x.
-create macro e_value(tally, side, m) as list_avg([
-    capital(list_sum([x.value * log_gain(side * x.key, m, stake) for x in tally]))
-    for stake in stakes()
-]);
+-- Five equally spaced looks, with the boundary of Wang and Tsiatis (1987) for a shape of 0.25.
+-- `look_boundary` stands in for the critical value z of a fixed sample. Its constant is a fit that
+-- is within 0.003 of the exact one for 1 to 200 contrasts.
+create macro planned_looks() as 5;
+create macro look_end(look, n_items) as ceil(look * n_items / planned_looks())::bigint;
+create macro boundary_excess(z) as 0.55 * exp(-0.585 * z);
+create macro look_boundary(z, look) as (z + boundary_excess(z)) * (look / planned_looks()) ^ -0.25;
+-- The inverse of `look_boundary` by fixed-point iteration, and 0 where there is none.
+create macro fixed_sample_score(score, look) as list_reduce(
+    range(9)::double[],
+    lambda z, step: greatest(0, score * (look / planned_looks()) ^ 0.25 - boundary_excess(z))
+);

@@ -20,6 +20,8 @@ create table grades (
     is_cut_off boolean,
     has_visible_text boolean,
     visible_output_tokens bigint,  -- null unless the reply has its reasoning inline
+    has_stated_answer boolean,
+    has_leaking_insight boolean,
     primary key (run_id, item_index, k, repeat_idx, evaluator, fetch_id)
 );
 

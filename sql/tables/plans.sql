@@ -27,6 +27,11 @@ create table plans (
     planned_at timestamp,
     study varchar,  -- null in rows from format 1
     cut_off_reasons varchar[],  -- the provider's finish reasons for a reply that hit the cap
+    truncated_replies varchar,  -- from here on, null in format 1 and in imported runs
+    primary_contrasts varchar[],  -- the names in the config's `primary`
+    earlier_contrasts struct(signature varchar, role varchar)[],  -- compared before this plan
+    answered_ks integer[],  -- the conditions that had a fifth of their responses already
+    n_samples integer,  -- this sample, and the earlier ones that it grew from
     primary key (run_id, planned_at)
 );
 

@@ -1,7 +1,13 @@
--- The ids and questions of some runs' items, in the runs' order.
-select trials.question_id, any_value(question_identity(passage, question, choices))
-from trials
-inner join problems using (dataset_checksum, row_index)
-where trials.run_id in ?
-group by trials.question_id
-order by min(trials.item_index), trials.question_id;
+-- The ids and question keys of some runs' items, in the runs' order.
+with drawn as (
+    select problems.*, item_index
+    from problems
+    inner join (
+        select distinct dataset_checksum, row_index, item_index from trials where run_id in ?
+    ) using (dataset_checksum, row_index)
+)
+
+select question_id, any_value(question_key) filter (where has_text)
+from with_question_keys('drawn')
+group by question_id
+order by min(item_index), question_id;

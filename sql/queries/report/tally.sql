@@ -1,7 +1,7 @@
 -- For each run, its distinct responses: those that its fetch just stored, those that it reused, and
--- those that are missing. $fetch_ids has the fetch of each of $run_ids, or null.
+-- those that are missing. $fetch_ids has a list of fetches for each of $run_ids.
 with just_fetched as (
-    select unnest($run_ids::varchar[]) as run_id, unnest($fetch_ids::varchar[]) as own_fetch_id
+    select unnest($run_ids::varchar[]) as run_id, unnest($fetch_ids::varchar[][]) as own_ids
 ),
 
 found as (
@@ -9,7 +9,7 @@ found as (
         run_id,
         cost,
         state,
-        state is null and (fetch_id = own_fetch_id) is true as is_fresh
+        state is null and list_contains(own_ids, fetch_id) is true as is_fresh
     from (select distinct run_id, prompt_hash, model_key, repeat_idx from wanted_requests)
     left join just_fetched using (run_id)
     left join (from bills where outcome = 'response') using (prompt_hash, model_key, repeat_idx)

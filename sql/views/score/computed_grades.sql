@@ -10,9 +10,17 @@ with checked as (
 decided as (
     select
         * replace (coalesce(rule, checker_rule) as rule),
-        coalesce(is_match, checker_is_correct) as is_correct
+        -- What a reply said before it was cut off may have been a guess.
+        not is_cut_off and coalesce(is_match, checker_is_correct) as is_correct
     from rule_grades
     left join checked using (pair_hash)
+),
+
+leaks as (
+    select distinct run_id, item_index, true as has_leaking_insight
+    from trials
+    semi join leaking_insights using (dataset_checksum, row_index)
+    where skill_row_index = row_index
 )
 
 select
@@ -20,7 +28,7 @@ select
     case
         when is_correct is null then 'unjudged'
         when is_correct then 'correct'
-        when is_cut_off and (rule = 'no_answer' or not is_stated) then 'truncated'
+        when is_cut_off then 'truncated'
         when rule = 'no_answer' then 'no_answer'
         else 'wrong'
     end as outcome,
@@ -33,5 +41,8 @@ select
     pair_hash,
     is_cut_off,
     has_visible_text,
-    visible_output_tokens
+    visible_output_tokens,
+    is_stated as has_stated_answer,
+    coalesce(has_leaking_insight, false) as has_leaking_insight
 from decided
+left join leaks using (run_id, item_index)

@@ -20,7 +20,7 @@ select
     cards.skill_text,
     trials.retrieval_score, trials.other_source_id, trials.prompt_chars,
     trials.seed, trials.sampling_seed,
-    responses.response_text, responses.reasoning_text, responses.cached_tokens,
+    responses.response_text, responses.reasoning_text,
     responses.cost_details, responses.raw_usage, responses.rate_limit_sleep_s, responses.attempts,
     runs.max_tokens,
     runs.max_token_warning_ratio as warning_ratio,

@@ -2,7 +2,18 @@
 -- listed: score
 -- computed once: true
 
-with joined as (
+with retries as (
+    select
+        prompt_hash,
+        model_key,
+        repeat_idx,
+        bool_or(kind in ('blank', 'blank_reply', 'filtered')) as had_blank,
+        sum(cost) as failed_cost
+    from stored.failures
+    group by all
+),
+
+joined as (
     select
         trials.*,
         responses.* exclude (prompt_hash, model_key, repeat_idx),
@@ -10,7 +21,10 @@ with joined as (
         max_tokens,
         responses.prompt_hash is not null as has_response,
         token_threshold(max_tokens, max_token_warning_ratio) as warning_threshold,
-        state
+        state,
+        had_blank,
+        failed_cost,
+        checked.run_id is not null as drops_leaks
     from trials
     -- After an inner join DuckDB would expect no rows, and hash the large side of the next one.
     left join runs using (run_id)
@@ -20,6 +34,10 @@ with joined as (
     left join missing_requests as missing
         on trials.prompt_hash = missing.prompt_hash and trials.model_key = missing.model_key
         and trials.repeat_idx = missing.repeat_idx
+    left join retries
+        on trials.prompt_hash = retries.prompt_hash and trials.model_key = retries.model_key
+        and trials.repeat_idx = retries.repeat_idx
+    left join leak_checked_runs as checked on trials.run_id = checked.run_id
     -- The trials of a lost plan have no settings to be graded by.
     where evaluator is not null
 )
@@ -55,7 +73,12 @@ select
         when has_response then coalesce(reasoning_tokens >= warning_threshold, false)
     end as reasoning_near_limit,
     hit_max_tokens and not has_visible_text as no_visible_output_at_limit,
-    latency_s, joined.fetch_id, fetched_at
+    latency_s, joined.fetch_id, fetched_at,
+    cached_tokens,
+    failed_cost,
+    has_stated_answer,
+    has_response and had_blank is true as is_retried,
+    has_leaking_insight and drops_leaks as is_leaked
 from joined
 left join stored.grades
     on joined.run_id = grades.run_id and joined.item_index = grades.item_index

@@ -1,11 +1,15 @@
--- One row per run and condition. `n` counts its answered trials and `n_missing` the others. It has
--- no accuracy while an answer is unjudged, and no `total_cost` unless every answer has a cost.
--- needs: scores
+-- One row per run and condition. `n` counts its answered trials and `n_missing` the others.
+-- Accuracy is over the items that all of the run's started conditions answered, and is null while
+-- an answer is unjudged. Totals count a response once, and `total_cost` is null unless every answer
+-- has a cost.
+-- needs: item_scores, scores
 -- computed once: true
 -- listed: summarise
 
--- Not from `item_scores` as well, or every response would be read twice.
-with scored as materialized (
+with scored as (
+    select
+        * replace (cost + coalesce(failed_cost, 0) as cost),
+        row_number() over (partition by run_id, k, prompt_hash, repeat_idx) = 1 as is_first_use
     from scores
 ),
 
@@ -25,46 +29,57 @@ by_trial as (
         avg(reasoning_tokens) as mean_reasoning_tokens,
         avg(visible_output_tokens) as mean_visible_output_tokens,
         avg(scored.total_tokens) as mean_total_tokens,
-        sum(prompt_tokens)::bigint as total_prompt_tokens,
-        sum(completion_tokens)::bigint as total_completion_tokens,
-        sum(reasoning_tokens)::bigint as total_reasoning_tokens,
-        sum(visible_output_tokens)::bigint as total_visible_output_tokens,
-        sum(scored.total_tokens)::bigint as total_tokens,
+        (sum(prompt_tokens) filter (where is_first_use))::bigint
+            as total_prompt_tokens,
+        (sum(completion_tokens) filter (where is_first_use))::bigint
+            as total_completion_tokens,
+        (sum(reasoning_tokens) filter (where is_first_use))::bigint
+            as total_reasoning_tokens,
+        (sum(visible_output_tokens) filter (where is_first_use))::bigint
+            as total_visible_output_tokens,
+        (sum(scored.total_tokens) filter (where is_first_use))::bigint
+            as total_tokens,
         count(*) filter (where hit_max_tokens) as max_token_hits,
         count(*) filter (where near_max_tokens) as near_max_token_hits,
         count(*) filter (where reasoning_near_limit) as reasoning_limit_hits,
         avg(cost) as mean_cost,
-        sum(cost) as known_cost,
+        sum(coalesce(cost, failed_cost)) filter (where is_first_use) as known_cost,
         n - count(cost) as n_unpriced,
         if(n_unpriced = 0, known_cost, null) as total_cost,
-        min(cost_currency) as cost_currency
+        min(cost_currency) as cost_currency,
+        count(*) filter (where is_retried) as n_retried,
+        count(*) filter (where is_leaked) as n_leaked,
+        avg(has_stated_answer::int) as stated_share,
+        avg(is_correct::int) as correct_share
     from scored
     group by run_id, k
 ),
 
-item_scores as (
+answered as (
     select
-        run_id,
-        k,
-        count(is_correct) as n_scored,
-        count(*) filter (where outcome = 'unjudged') as n_unjudged,
-        avg(is_correct::int) as accuracy,
-        avg(is_exact_match::int) as exact_accuracy
-    from scored
-    group by run_id, k, item_index
+        *,
+        count(*) over (partition by run_id, item_index) = n_started as is_common
+    from item_scores
+    inner join (
+        select run_id, count(*) as n_started from by_trial where n > 0 group by run_id
+    ) using (run_id)
+    where missing_share < 1
 ),
 
 by_item as (
     select
         run_id,
         k,
-        count(item_scores.accuracy) as n_items,
-        if(sum(n_unjudged) = 0, avg(item_scores.accuracy), null) as accuracy,
-        avg(item_scores.exact_accuracy) as exact_accuracy,
-        if(max(n_scored) > 1, round(stddev_samp(item_scores.accuracy), 12), 0) as sd,
-        avg((item_scores.accuracy not in (0, 1))::int) filter (where n_scored > 1)
+        count(answered.accuracy) filter (where is_common) as n_items,
+        if(sum(n_unjudged) = 0, avg(answered.accuracy) filter (where is_common), null) as accuracy,
+        avg(answered.exact_accuracy) filter (where is_common) as exact_accuracy,
+        case
+            when bool_and(answered.accuracy in (0, 1)) then 0
+            else round(stddev_samp(answered.accuracy) filter (where is_common), 12)
+        end as sd,
+        avg((answered.accuracy not in (0, 1))::int) filter (where n_scored > 1)
             as repeat_disagreement
-    from item_scores
+    from answered
     group by run_id, k
 ),
 
@@ -84,16 +99,17 @@ select
     run_id,
     k,
     recipe,
-    n_items,
+    coalesce(n_items, 0) as n_items,
     accuracy,
     if(bounds[1] < 0, 0, bounds[1]) as ci_low,
     if(bounds[2] > 1, 1, bounds[2]) as ci_high,
     exact_accuracy,
     repeat_disagreement,
-    by_trial.* exclude (run_id, k),
-    if(n_unjudged = 0, total_tokens / nullif(n_correct, 0), null) as tokens_per_correct,
-    if(n_unjudged = 0, total_cost / nullif(n_correct, 0), null) as cost_per_correct
+    by_trial.* exclude (run_id, k, correct_share),
+    if(n_unjudged = 0, mean_total_tokens / nullif(correct_share, 0), null) as tokens_per_correct,
+    if(n_unjudged + n_unpriced = 0, mean_cost / nullif(correct_share, 0), null)
+        as cost_per_correct
 from by_trial
-inner join bounded using (run_id, k)
+left join bounded using (run_id, k)
 inner join conditions using (run_id, k)
 order by run_id, k

@@ -1,23 +1,56 @@
--- One row per run, item and condition. Repeats are averaged here, so that nothing downstream can
--- count them as extra items.
--- needs: scores
+-- One row per run, item and condition. Repeats, and rows that repeat a question, are averaged here,
+-- so that nothing downstream can count them as extra items. Items whose insight leaks are left out.
+-- needs: run_items, scores
 -- computed once: true
 -- listed: summarise
 
+with marked as (
+    select
+        scores.*,
+        first_item_index,
+        outcome = 'truncated' and truncated_replies is distinct from 'wrong' as is_truncated,
+        outcome in ('failed', 'pending') as is_missing,
+        -- What the reply would have been graded is not known. A new kind of such reply goes here.
+        is_truncated or is_missing or is_retried as is_unknown,
+        case
+            when discounts.run_id is null then cost
+            when input_price is not null
+                then prompt_tokens * input_price + completion_tokens * output_price
+            else cost + discount * coalesce(cached_tokens, 0)
+        end + coalesce(failed_cost, 0) as uncached_cost,
+        hash(reported_model, upstream_provider, system_fingerprint, model_digest) as source
+    from scores
+    left join run_items using (run_id, item_index)
+    left join runs using (run_id)
+    left join cache_discounts as discounts using (run_id)
+    where is_leaked is not true
+        -- A look must not change when a later row repeats one of its questions.
+        and (stop_when_decided is not true or item_index = first_item_index)
+)
+
 select
     run_id,
-    item_index,
+    first_item_index as item_index,
     k,
     count(*) as n_trials,
     count(is_correct) as n_scored,
     count(*) filter (where outcome = 'unjudged') as n_unjudged,
     avg(is_correct::int) as accuracy,
-    avg(is_exact_match::int) as exact_accuracy,
+    avg((is_exact_match and outcome != 'truncated')::int) as exact_accuracy,
     avg(prompt_tokens) as prompt_tokens,
     avg(completion_tokens) as output_tokens,
     avg(total_tokens) as total_tokens,
-    avg(cost) as cost,
+    avg(uncached_cost) as cost,
     min(fetched_at) as first_fetched_at,
-    max(fetched_at) as last_fetched_at
-from scores
-group by all
+    max(fetched_at) as last_fetched_at,
+    count(*) filter (where outcome = 'pending') as n_pending,
+    avg((is_correct and not is_unknown)::int) as accuracy_all_wrong,
+    avg((is_correct or is_unknown)::int) as accuracy_all_right,
+    avg(is_unknown::int) as unknown_share,
+    avg(is_truncated::int) as truncated_share,
+    avg(is_missing::int) as missing_share,
+    avg(is_retried::int) as retried_share,
+    avg((outcome = 'truncated')::int) as capped_share,
+    min(source) filter (where not is_missing) as server
+from marked
+group by run_id, first_item_index, k

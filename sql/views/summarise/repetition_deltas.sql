@@ -1,6 +1,6 @@
 -- One row per run and repetition: its mean differences from its baseline, over the items scored
 -- under both. `name` is its key in aggregate_summary.json, such as 1_to_2.
--- needs: condition_pairs, usable_scores
+-- needs: condition_pairs, item_scores
 -- listed: summarise
 
 with paired as (
@@ -8,17 +8,22 @@ with paired as (
         pairs.run_id,
         pairs.k,
         count(*) as n,
-        avg(treated.accuracy - baseline.accuracy) as accuracy_delta,
+        if(
+            sum(treated.n_unjudged + baseline.n_unjudged) = 0,
+            avg(treated.accuracy - baseline.accuracy),
+            null
+        ) as accuracy_delta,
         avg(treated.output_tokens - baseline.output_tokens) as mean_completion_tokens_delta,
         avg(treated.total_tokens - baseline.total_tokens) as mean_total_tokens_delta,
         avg(treated.cost - baseline.cost) as mean_cost_delta
     from condition_pairs as pairs
-    inner join usable_scores as treated using (run_id, k)
-    inner join usable_scores as baseline
+    inner join item_scores as treated using (run_id, k)
+    inner join item_scores as baseline
         on baseline.run_id = pairs.run_id
         and baseline.k = pairs.baseline_k
         and baseline.item_index = treated.item_index
     where pairs.kind = 'repetition'
+        and treated.missing_share < 1 and baseline.missing_share < 1
     group by all
 )
 

@@ -1,5 +1,5 @@
--- One row per run and item. `question_key` matches an item across runs: it follows the question's
--- text, since ids such as row_0 mean different questions in different files.
+-- One row per run and drawn row of its dataset. Rows that repeat a question have one
+-- `question_key`, and are one item in the statistics, under `first_item_index`.
 -- computed once: true
 
 with items as (
@@ -16,26 +16,19 @@ with items as (
     group by all
 ),
 
+drawn as (
+    from stored.problems semi join trials using (dataset_checksum, row_index)
+),
+
 facts as (
-    select
-        dataset_checksum,
-        row_index,
-        answer,
-        topic,
-        difficulty,
-        metadata,
-        md5_number(
-            coalesce(
-                nullif(trim(question_identity(passage, question, choices), e' \t\r\n'), ''),
-                concat(question_id, ' ', answer)
-            )
-        ) as question_hash
-    from problems
+    select dataset_checksum, row_index, answer, topic, difficulty, metadata, question_key
+    from with_question_keys('drawn')
 )
 
 select
-    * exclude (question_hash),
-    (question_hash, row_number() over (partition by run_id, question_hash order by row_index))
-        as question_key
+    *,
+    -- The rows of a lost dataset have no key, and stay apart.
+    if(question_key is null, item_index, min(item_index) over (partition by run_id, question_key))
+        as first_item_index
 from items
 left join facts using (dataset_checksum, row_index)

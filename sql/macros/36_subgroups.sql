@@ -10,7 +10,6 @@ end;
 
 -- One row per run, contrast and value of `field`. Each run's rows are one family.
 -- Example: from effects_by('topic')
--- Naming a source in an argument puts off binding a table macro until it is used.
 create macro effects_by(field, items := 'run_items') as table
 with levels as (
     select run_id, item_index, field_value(field, topic, difficulty, metadata) as value
@@ -19,17 +18,20 @@ with levels as (
 
 differences as (
     select
-        run_id, contrast_id, name, value, reach, margin, is_binary, is_sequential, d,
-        run_id as family,
-        false as is_early
+        run_id, contrast_id, name, value, reach, margin, is_pair, look, n_samples,
+        has_server_change, item
     from levels
-    inner join item_differences using (run_id, item_index)
-    inner join contrast_designs using (run_id, contrast_id)
+    inner join paired_items as item using (run_id, item_index)
+    inner join contrasts using (run_id, contrast_id)
+    inner join (select run_id, contrast_id, reach, is_pair from contrast_designs)
+        using (run_id, contrast_id)
+    where item_index < end_index
 ),
 
-tests as (
+tested as (
+    select *, run_id as family, 1 as least_family_size, null::varchar as objection
     from effects('differences')
 )
 
-from holm('tests')
+from verdicts_of('tested')
 order by run_id, contrast_id, try_cast(value as double), value;

@@ -3,7 +3,7 @@
 create macro z_power() as 0.8416212335729143::double;
 
 -- The share of items that a pair of conditions is taken to flip, until a run shows its own.
-create macro assumed_flips() as 0.15::double;
+create macro assumed_flips() as 0.22::double;
 
 -- At least as many items flip as the effect is large, which is what limits a small sample.
 create macro detectable_effect(n, variance, z, is_binary) as (z + z_power()) * sqrt(

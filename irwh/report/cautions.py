@@ -1,0 +1,192 @@
+"""What bears on all of a report's findings: how its runs were made, pooled and tested."""
+
+import json
+
+from irwh.providers import find_provider
+from irwh.report import wording
+from irwh.report.choices import choice_cautions
+from irwh.report.data import ReportData, RunSummary
+from irwh.report.wording import short
+from irwh.text import counted
+
+NO_CONTRASTS = (
+    "No contrasts: no recipe repeats another, adds the insight to {q}, or has a control. "
+    'Name your own in the config, as in "contrasts": {"twice": {"2": 1, "1": -1}}.'
+)
+_MIXES = {
+    "reported_models": "Mixed reported models",
+    "upstream_providers": "Mixed upstream providers",
+    "system_fingerprints": "Mixed server fingerprints",
+    "model_digests": "Mixed model weights",
+}
+_METHODS = {
+    "mcnemar": "mid-p McNemar tests with Bonett-Price intervals",
+    "t": "paired t tests on item means",
+    "sign": "sign tests where all items moved alike",
+    "sequential": "five planned looks with Wang-Tsiatis boundaries",
+}
+DEFAULT_EVALUATOR = "math"
+MAX_NAMED = 10
+
+
+def _is_mock(name: str | None) -> bool:
+    provider = find_provider(name)
+    return provider is not None and provider.answers_with_gold
+
+
+def mock_warning(report: ReportData) -> str:
+    mocks = [run.label for run in report.runs if _is_mock(run.settings["provider"])]
+    if not mocks:
+        return ""
+    which = "This is a mock run" if len(report.runs) == 1 else f"Mock runs ({', '.join(mocks)})"
+    return f"{which}: the mock replies with the gold answer, so it says nothing about any model."
+
+
+def cautions(report: ReportData) -> list[str]:
+    """What bears on all of a run's findings."""
+    labels: dict[str, list[str]] = {}
+    for run in report.runs:
+        for caution in _run_cautions(run):
+            labels.setdefault(caution, []).append(run.label)
+    found = [
+        caution if len(which) == len(report.runs) else f"{', '.join(which)}: {caution}"
+        for caution, which in labels.items()
+    ]
+    if len(report.runs) > 1:
+        found += [_pooling(report), *_left_out(report)]
+    return found
+
+
+def evaluator_note(run: RunSummary) -> str:
+    name = run.settings["evaluator_name"]
+    return "" if name == DEFAULT_EVALUATOR else f"Graded by the evaluator {name}, not the default."
+
+
+def repeated_rows(n_rows: int, n_questions: int) -> str:
+    return (
+        f"Rows that repeat a question: {n_rows:,}. Each question counts once, which leaves "
+        f"{counted(n_questions, 'item')}."
+    )
+
+
+def leaked_items(n_items: int) -> str:
+    return (
+        f"Left out of the statistics, as the insight states the answer: "
+        f"{counted(n_items, 'item')}. answer_leakage: keep would count them."
+    )
+
+
+def _run_cautions(run: RunSummary) -> list[str]:
+    def total(column: str) -> int:
+        return sum(condition[column] for condition in run.conditions)
+
+    settings, found = run.settings, [evaluator_note(run)] if evaluator_note(run) else []
+    found += choice_cautions(run.choices, settings["n_items"])
+    if n_repeated := settings["n_items"] - (settings["n_questions"] or settings["n_items"]):
+        found.append(repeated_rows(n_repeated, settings["n_questions"]))
+    if settings["n_leaked"]:
+        found.append(leaked_items(settings["n_leaked"]))
+    if settings["truncated_replies"] == "wrong" and total("n_truncated"):
+        found.append(
+            f"Verdicts are about accuracy within max_tokens: {settings['max_tokens']}, since "
+            "truncated_replies is wrong."
+        )
+    for column, words in _MIXES.items():
+        if len(counts := run.settings[column] or {}) > 1:
+            common = sorted(counts.items(), key=lambda each: -each[1])
+            listed = ", ".join(f"{name} ({n:,})" for name, n in common[:6])
+            found.append(f"{words}: {listed}{', ...' if len(common) > 6 else '.'}")
+    if run.settings["stop_when_decided"]:
+        found.append(
+            "Each contrast is read at the first of five looks that decides it, and its intervals "
+            "allow for that. An estimate from an early look tends to overstate the effect."
+        )
+    elif n_missing := total("n_missing"):
+        found.append(
+            f"{n_missing:,} of {n_missing + total('n'):,} answers are missing. None counts as "
+            "wrong: each contrast uses the items answered under all its conditions."
+        )
+    if n_unjudged := total("n_unjudged"):
+        found.append(f"Unjudged answers: {n_unjudged:,}. Their conditions have no accuracy yet.")
+    if n_estimated := total("n_usage_estimated"):
+        found.append(f"Token counts are estimated for {n_estimated:,} of {total('n'):,} answers.")
+    if left_out := json.loads(run.settings["selection"] or "{}"):
+        causes = ", ".join(f"{n:,} ({cause})" for cause, n in left_out.items())
+        found.append(f"Items left out: {causes}.")
+    first: dict[str, int] = {}
+    for condition in run.conditions:
+        k, recipe = condition["k"], condition["recipe"]
+        if first.setdefault(recipe, k) != k:
+            found.append(
+                f"k={k} is {short(recipe)} again, and is tested once, as k={first[recipe]}."
+            )
+    return found
+
+
+def _pooling(report: ReportData) -> str:
+    usable = [row for row in report.pooled if row["n"]]
+    if not report.pooled:
+        return (
+            "Nothing is pooled: no two models share a contrast on one dataset, with the same "
+            "instruction and evaluator."
+        )
+    if not usable:
+        return "Nothing is pooled: there is no question that every model completed."
+    n_pooled = wording.span([row["n"] for row in usable], ",")
+    n_models = wording.span([row["n_models"] for row in usable], ",")
+    n_items = wording.span([run.settings["n_items"] for run in report.runs], ",")
+    return (
+        f"Pooled within item, over the {n_pooled} items that each of {n_models} models completed, "
+        f"of {n_items} in a run. The claim covers these models only."
+    )
+
+
+def _left_out(report: ReportData) -> list[str]:
+    """The runs that stay out of a pool, or out of the report altogether."""
+    found = [
+        f"Left out of the pool: {run.label} ({row['left_out']}, n = {row['n']:,})."
+        for _, members in report.by_contrast()
+        for run, row in members
+        if row["left_out"] and len(members) > 1
+    ]
+    if report.unopened:
+        named = [f"{row['run_id']} ({row['reason']})" for row in report.unopened]
+        more = f", and {len(named) - MAX_NAMED:,} more" if len(named) > MAX_NAMED else ""
+        found.append(f"Left out of the study: {', '.join(named[:MAX_NAMED])}{more}.")
+    return list(dict.fromkeys(found))
+
+
+def method(report: ReportData) -> str:
+    """What the verdicts allow for, and the tests."""
+    own = [row for run in report.runs for row in run.contrasts]
+    if not own:
+        return NO_CONTRASTS
+    families, n_unseen = [], 0
+    for source, tests in (("", own), ("pooled ", report.pooled)):
+        for role, is_primary in (("primary ", True), ("", False)):
+            if sizes := [row["family_size"] for row in tests if row["is_primary"] == is_primary]:
+                families.append(f"a family of {counted(max(sizes), f'{source}{role}contrast')}")
+                n_unseen += 0 if source else max(sizes) - len(sizes)
+    sentences = [f"Verdicts use Holm's adjustment over {' and '.join(families)}, at 5%."]
+    if n_unseen:
+        sentences.append(f"That counts {n_unseen:,} compared before on the same responses.")
+    if (last := max(own, key=lambda row: row["n_samples"]))["n_samples"] > 1:
+        sentences.append(
+            f"This is look {last['n_samples']} at a growing sample, so the level is lowered to "
+            f"{last['alpha']:.2%}."
+        )
+    methods = {row["method"] for row in [*own, *report.pooled]}
+    if methods != {"sequential"}:
+        sentences.append("Intervals are 95% and unadjusted.")
+    if used := [words for name, words in _METHODS.items() if name in methods]:
+        sentences.append(f"Method: {'; '.join(used)}.")
+    return " ".join(sentences)
+
+
+def run_line(run: RunSummary) -> str:
+    given = run.settings
+    return (
+        f"{run.label} ({given['provider']}) on {given['dataset']}, {given['mode']} mode: "
+        f"{counted(given['n_items'], 'item')}, {counted(len(run.conditions), 'condition')}, "
+        f"{counted(given['repeats'], 'repeat')}."
+    )

@@ -1,0 +1,246 @@
+-- One row per contrast of these runs, with the pool of like contrasts that it belongs to. Contrasts
+-- are alike if they have the same recipes, weights, dataset, mode, instructions and evaluator.
+-- `left_out` is why one stays out of its pool: archived, barely started or superseded.
+-- With no list it takes every run that is not archived.
+-- Naming a source in an argument puts off binding a table macro until it is used.
+create macro pool_members(run_ids, source := 'contrasts') as table
+with instructions as (
+    select run_id, contrast_id, list_sort(list(distinct instruction)) as instructions
+    from (select run_id, contrast_id, unnest(weights, recursive := true) from contrast_designs)
+    inner join conditions using (run_id, k)
+    group by all
+),
+
+chosen as (
+    select
+        run_id, contrast_id, look, n, is_decided, n_items, is_archived, planned_at, study,
+        (runs.model, runs.label) as who,
+        (list_position(run_ids, run_id), run_id, contrast_id) as place,
+        (
+            signature, regexp_replace(dataset, '^imported:', ''), mode, instructions, evaluator
+        ) as likeness
+    from query_table(source)
+    inner join instructions using (run_id, contrast_id)
+    inner join runs using (run_id)
+    where coalesce(list_contains(run_ids, run_id), not is_archived)
+),
+
+-- A config that runs each model in several ways has a pool for each way.
+varied as (
+    select
+        *,
+        row_number() over (partition by likeness, who, study, planned_at order by place) as variant,
+        max(n) filter (where not is_archived) over (partition by likeness) as most,
+        -- One small run would shrink the pool, which has only the items that all completed.
+        n = 0 or not is_decided and (n < most / 5 or n < least(n_items, most) / 2) as is_small
+    from chosen
+),
+
+dated as (
+    select
+        *,
+        max(planned_at) filter (where not (is_archived or is_small))
+            over (partition by likeness, variant, who) as latest,
+        min(place) over (partition by likeness, variant) as pool_place
+    from varied
+)
+
+select
+    run_id,
+    contrast_id,
+    look,
+    who,
+    place,
+    dense_rank() over (order by pool_place) as pool_id,
+    case
+        when is_archived then 'archived'
+        when is_small then 'barely started'
+        when planned_at < latest then 'superseded'
+    end as left_out
+from dated;
+
+create macro complete_mean(x, n) as if(count(x) = n, round(avg(x), 12), null);
+
+-- One row per pool of two or more models: the effect averaged over models within each question that
+-- all of them completed, with its unadjusted tests. `members` has rows of `pool_members`.
+create macro pooled_tests(members) as table
+with kept as (
+    select members.*, tests.* exclude (run_id, contrast_id, look)
+    from query_table(members) as members
+    inner join contrast_tests as tests
+        on members.run_id = tests.run_id and members.contrast_id = tests.contrast_id
+        and members.look is not distinct from tests.look
+    where left_out is null
+),
+
+pools as (
+    select
+        pool_id,
+        arg_min(
+            struct_pack(name, kind, baseline_recipe, recipe, signature), place
+        ) as named,
+        count(distinct who) as n_models,
+        max(kept.reach) as reach,
+        min(kept.margin) as margin,
+        false as is_pair,
+        min(look) as look,
+        bool_and(kept.is_primary) as is_primary,
+        bool_or(kept.is_exploratory) as is_exploratory,
+        max(least_family_size) as least_family_size,
+        max(n_samples) as n_samples,
+        bool_or(has_server_change) as has_server_change,
+        max(objection) as objection
+    from kept
+    group by pool_id
+    having n_models > 1
+),
+
+by_model as materialized (
+    select
+        pool_id, n_models, question_key, who,
+        avg(columns(item.* exclude (run_id, contrast_id, item_index, is_waiting, servers)))
+    from kept
+    inner join pools using (pool_id)
+    inner join paired_items as item using (run_id, contrast_id)
+    inner join run_items using (run_id, item_index)
+    where item_index < end_index
+    group by pool_id, n_models, question_key, who
+),
+
+by_item as materialized (
+    select
+        pool_id,
+        question_key,
+        complete_mean(columns(* exclude (pool_id, n_models, question_key, who)), n_models)
+    from by_model
+    group by pool_id, question_key, n_models
+),
+
+-- Each model's change on each complete item: in accuracy, and in tokens as a share of its baseline.
+changes as (
+    select
+        pool_id,
+        question_key,
+        who,
+        unnest(['accuracy', 'tokens']) as outcome,
+        unnest([margin, token_margin()]) as margin,
+        unnest([
+            if(by_item.d is null, null, by_model.d),
+            if(by_item.treated_tokens is null, null, by_model.d_output_tokens)
+            / nullif(avg(by_model.baseline_tokens) over (partition by pool_id, who), 0)
+        ]) as change
+    from by_model
+    inner join by_item using (pool_id, question_key)
+    inner join pools using (pool_id)
+),
+
+-- Do the models differ? A two-way analysis of variance, of models by items (Hillis 2007).
+model_means as (
+    select
+        pool_id,
+        outcome,
+        margin,
+        count(*) as n,
+        avg(change) as mean,
+        stddev_samp(change) / sqrt(count(*)) as se,
+        var_pop(change - item_mean) * count(*) as residual_squares
+    from (
+        select *, avg(change) over (partition by pool_id, outcome, question_key) as item_mean
+        from changes
+        where change is not null
+    )
+    group by pool_id, outcome, margin, who
+),
+
+variances as (
+    select
+        pool_id,
+        outcome,
+        count(*) - 1 as df1,
+        nullif(df1 * (max(n) - 1), 0) as df2,
+        max(n) * var_samp(mean) / greatest(sum(residual_squares) / df2, 1e-12) as f,
+        f_deviate(f, df1, df2) as deviate,
+        bool_or(mean > least(margin, z95() * se)) and bool_or(-mean > least(margin, z95() * se))
+            as are_opposite,
+        max(abs(mean)) > margin and abs(avg(mean)) < margin as is_mean_unlike
+    from model_means
+    group by pool_id, outcome, margin
+),
+
+f_tests as (
+    select
+        *,
+        [if(deviate > 0, tail, 1 - tail) for tail in [normal_tail(abs(deviate))]][1] as p,
+        p < alpha() and (are_opposite or is_mean_unlike) as misleads
+    from variances
+),
+
+heterogeneity as (
+    select
+        pool_id,
+        max(p) filter (where outcome = 'accuracy') as p_models_differ,
+        bool_or(misleads and outcome = 'accuracy') as is_mean_misleading,
+        bool_or(misleads and outcome = 'tokens') as is_token_mean_misleading
+    from f_tests
+    group by pool_id
+),
+
+differences as (
+    select pools.*, item from pools left join by_item as item using (pool_id)
+)
+
+select
+    unnest(named),
+    * exclude (named),
+    pool_id::integer as contrast_id
+from effects('differences')
+left join heterogeneity using (pool_id);
+
+-- One row per contrast of these runs, and per pooled contrast (`run_id` is null). The pooled ones
+-- are one family and the runs' own another, and primary contrasts are apart in both.
+-- Example: from joint_contrasts(['a', 'b'])
+create macro joint_contrasts(run_ids := null::varchar[], own := 'contrast_tests') as table
+with members as materialized (
+    from pool_members(run_ids)
+),
+
+single as (
+    select
+        tests.* exclude (end_index),
+        pool_id,
+        left_out,
+        least_family_size / count(*) over (partition by tests.run_id, tests.is_primary) as weight
+    from query_table(own) as tests
+    inner join members using (run_id, contrast_id)
+    where members.look is not distinct from tests.look
+),
+
+tested as (
+    select *, (run_id is null, is_primary) as family
+    from (
+        select * exclude (weight) replace (
+            round(sum(weight) over (partition by is_primary)) as least_family_size
+        )
+        from single
+        union all by name
+        from pooled_tests('members')
+    )
+)
+
+select
+    * exclude (hides, hides_tokens) replace (
+        if(hides, 'inconclusive', verdict) as verdict,
+        if(hides, 'inconclusive', exact_verdict) as exact_verdict,
+        if(hides, 'models differ', withheld) as withheld,
+        is_within_margin and hides is not true as is_within_margin,
+        if(hides_tokens, 'inconclusive', token_verdict) as token_verdict,
+        if(hides_tokens, 'models differ', token_withheld) as token_withheld
+    )
+from (
+    select
+        *,
+        is_mean_misleading and verdict != 'inconclusive' as hides,
+        is_token_mean_misleading and token_verdict != 'inconclusive' as hides_tokens
+    from verdicts_of('tested')
+)
+order by list_position(run_ids, run_id), run_id, contrast_id;
