@@ -42,8 +42,9 @@ by_trial as (
         count(*) filter (where hit_max_tokens) as max_token_hits,
         count(*) filter (where near_max_tokens) as near_max_token_hits,
         count(*) filter (where reasoning_near_limit) as reasoning_limit_hits,
-        avg(cost) as mean_cost,
-        sum(coalesce(cost, failed_cost)) filter (where is_first_use) as known_cost,
+        -- Rounded, since the last digits of a sum depend on the order of its rows.
+        round(avg(cost), 14) as mean_cost,
+        round(sum(coalesce(cost, failed_cost)) filter (where is_first_use), 12) as known_cost,
         n - count(cost) as n_unpriced,
         if(n_unpriced = 0, known_cost, null) as total_cost,
         min(cost_currency) as cost_currency,
@@ -71,8 +72,11 @@ by_item as (
         run_id,
         k,
         count(answered.accuracy) filter (where is_common) as n_items,
-        if(sum(n_unjudged) = 0, avg(answered.accuracy) filter (where is_common), null) as accuracy,
-        avg(answered.exact_accuracy) filter (where is_common) as exact_accuracy,
+        case
+            when sum(n_unjudged) = 0
+                then avg(answered.accuracy order by item_index) filter (where is_common)
+        end as accuracy,
+        avg(answered.exact_accuracy order by item_index) filter (where is_common) as exact_accuracy,
         case
             when bool_and(answered.accuracy in (0, 1)) then 0
             else round(stddev_samp(answered.accuracy) filter (where is_common), 12)

@@ -54,3 +54,4 @@ select
     min(source) filter (where not is_missing) as server
 from marked
 group by run_id, first_item_index, k
+order by run_id, first_item_index, k

@@ -55,4 +55,7 @@ summed as (
     having count(*) = n_terms
 )
 
-select * exclude (is_paired, has_tokens, is_mixed) from summed
+-- In a fixed order, so that sums over these rows have the same last digits every time.
+select * exclude (is_paired, has_tokens, is_mixed)
+from summed
+order by run_id, contrast_id, item_index
