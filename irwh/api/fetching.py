@@ -43,7 +43,8 @@ def conclude(db: Connection, runs: Sequence[Run], fetched: dict[str, FetchOutcom
         if run.config.output_root
     }
     exit_code = 0 if all(each.is_complete for each in counts) else 3
-    return Outcome(run_ids, exit_code, counts, write_folders(db, roots))
+    answered = [each.run_id for each in counts if not each.n_missing]
+    return Outcome(run_ids, exit_code, counts, write_folders(db, roots, answered))
 
 
 def _fetch(store: Store, run: Run, price_lists: PriceLists) -> FetchOutcome:

@@ -226,6 +226,9 @@ class Study:
 
         fetched = fetch_each(self._store, unfinished, price_lists)
         self.close()
+        if fetched:
+            # For `refresh_catalog`, which runs beside the study's own connection.
+            self._store.warm_up(2)
         db = self._db
         with ThreadPoolExecutor(1) as pool:
             refreshing = pool.submit(refresh_catalog, self._store)

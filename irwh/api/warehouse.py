@@ -63,6 +63,7 @@ class Warehouse:
         `config` is a name, a path or a dict, and `settings` override its keys. Bad input raises
         `InputError` with nothing sent. An incomplete run returns: see the study's `outcome`.
         """
+        self._store.warm_up()
         from irwh.api.planning import draft_runs
         from irwh.fetch.preflight import check_ready
         from irwh.providers.price_lists import PriceLists

@@ -1,13 +1,17 @@
 """What `irwh run` and `irwh fetch` print."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from irwh.api.outcome import Outcome
 from irwh.api.study import Study
 from irwh.cli.output import open_warehouse, say, width
-from irwh.config.resolve import ConfigSource
 from irwh.report.status import tally_text
 from irwh.store.location import Location
+
+if TYPE_CHECKING:
+    from irwh.config.resolve import ConfigSource
 
 
 def run(

@@ -1,12 +1,13 @@
 """A run's result folder: the original tool's four files, and the manifest."""
 
 import json
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from irwh.errors import IrwhError
 from irwh.resources import sql_file
@@ -14,7 +15,7 @@ from irwh.score.result_texts import result_texts
 from irwh.store.db import Connection
 from irwh.store.views import compute_once
 
-MANIFEST, AGGREGATES = "manifest.json", "aggregate_summary.json"
+CONFIG, MANIFEST, AGGREGATES = "config.json", "manifest.json", "aggregate_summary.json"
 RESULTS, ITEMS = "results.jsonl", "per_item_summary.jsonl"
 _FETCH_ROWS = 2048
 _WITH_TEXTS = b'%b,"question":%b,"skill_text":%b,"response_text":%b,"reasoning_text":%b}\n'
@@ -23,24 +24,36 @@ _WITH_TEXTS = b'%b,"question":%b,"skill_text":%b,"response_text":%b,"reasoning_t
 Lines = Iterator[tuple[str, bytes]]
 
 
-def write_folders(db: Connection, output_roots: Mapping[str, Path]) -> dict[str, Path]:
-    """Write ROOT/RUN_ID/ for each run. Each file is replaced whole or not at all."""
+def write_folders(
+    db: Connection, output_roots: Mapping[str, Path], complete: Collection[str]
+) -> dict[str, Path]:
+    """Write ROOT/RUN_ID/ for each run. Each file is replaced whole or not at all.
+
+    The rows of a `complete` run are not written again if they are there already.
+    """
     folders = {run_id: _folder(root, run_id) for run_id, root in output_roots.items()}
-    documents = _documents(db, list(folders)) if folders else {}
-    stale = [run_id for run_id in folders if not _has_rows(folders[run_id], documents[run_id])]
+    if not folders:
+        return {}
     with ExitStack() as stack:
         drafts = {
-            run_id: Path(
-                stack.enter_context(tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder))
-            )
+            run_id: Path(stack.enter_context(TemporaryDirectory(prefix=".irwh-", dir=folder)))
             for run_id, folder in folders.items()
         }
+        # The statistics are computed while the trials' rows are written.
+        cursor = stack.enter_context(db.cursor())
+        summarising = stack.enter_context(ThreadPoolExecutor(1)).submit(_summarise, cursor, drafts)
+        _write_documents(db, "report/folder_settings", (CONFIG, MANIFEST), drafts)
+        stale = [
+            run_id
+            for run_id, draft in drafts.items()
+            if run_id not in complete or not _has_rows(folders[run_id], draft / MANIFEST)
+        ]
         if stale:
             _write_lines(_result_lines(db, stale), drafts, RESULTS)
+        summarising.result()
+        if stale:
             _write_lines(_lines(db, "report/folder_items", stale), drafts, ITEMS)
         for run_id, draft in drafts.items():
-            for name, text in documents[run_id].items():
-                (draft / name).write_bytes(text)
             # The manifest goes last, since `_has_rows` takes it as proof of the rest.
             for file in sorted(draft.iterdir(), key=lambda file: file.name == MANIFEST):
                 file.replace(folders[run_id] / file.name)
@@ -55,29 +68,29 @@ def _folder(root: Path, run_id: str) -> Path:
     return folder
 
 
-def _documents(db: Connection, run_ids: Sequence[str]) -> dict[str, dict[str, bytes]]:
-    """Each run's small files, by name."""
+def _summarise(db: Connection, folders: Mapping[str, Path]) -> None:
     compute_once(db, "condition_summary", "contrasts", "repetition_deltas", "transition_counts")
-    found = db.execute(sql_file("report/folder_documents"), [run_ids]).fetchall()
-    return {
-        run_id: {
-            name: (json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n").encode()
-            for name, text in zip(("config.json", AGGREGATES, MANIFEST), texts, strict=True)
-        }
-        for run_id, *texts in found
-    }
+    _write_documents(db, "report/folder_aggregates", (AGGREGATES,), folders)
 
 
-def _has_rows(folder: Path, documents: Mapping[str, bytes]) -> bool:
-    """Whether a finished run's rows are as they were left with this same manifest.
+def _write_documents(
+    db: Connection, query: str, names: Sequence[str], folders: Mapping[str, Path]
+) -> None:
+    """The query gives each run's id, and then the JSON of each of these files."""
+    for run_id, *texts in db.execute(sql_file(query), [list(folders)]).fetchall():
+        for name, text in zip(names, texts, strict=True):
+            indented = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+            (folders[run_id] / name).write_bytes(f"{indented}\n".encode())
+
+
+def _has_rows(folder: Path, manifest: Path) -> bool:
+    """Whether a complete run's rows are as they were left with this same manifest.
 
     The manifest names the config, the responses and the scoring rules, which decide every row.
     """
-    if json.loads(documents[AGGREGATES])["n_missing"]:
-        return False
     try:
         written_at = (folder / MANIFEST).stat().st_mtime_ns
-        return (folder / MANIFEST).read_bytes() == documents[MANIFEST] and all(
+        return (folder / MANIFEST).read_bytes() == manifest.read_bytes() and all(
             (folder / name).stat().st_mtime_ns <= written_at for name in (RESULTS, ITEMS)
         )
     except FileNotFoundError:

@@ -6,6 +6,7 @@ the rows of views that are computed once, and the working tables of a command.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -69,13 +70,21 @@ class ConnectionPool:
     """Connections with the views and macros, which take longer to define than most queries do."""
 
     def __init__(self) -> None:
-        self._idle: list[Tables] = []
+        self._idle: list[Tables | Future[Tables]] = []
+
+    def warm_up(self, n_wanted: int) -> None:
+        """Start to make connections on other threads, until this many are idle."""
+        while len(self._idle) < n_wanted:
+            thread = ThreadPoolExecutor(1)
+            self._idle.insert(0, thread.submit(lambda: Tables(open_database())))
+            thread.shutdown(wait=False)
 
     def take(self) -> Tables:
         try:
-            return self._idle.pop()
+            idle = self._idle.pop()
         except IndexError:
             return Tables(open_database())
+        return idle.result() if isinstance(idle, Future) else idle
 
     def give_back(self, connection: Tables) -> None:
         forget_computed(connection.db)

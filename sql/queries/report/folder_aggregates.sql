@@ -1,5 +1,4 @@
--- For each of some runs, its config.json, aggregate_summary.json and manifest.json. The aggregates
--- have the original tool's keys, then irwh's.
+-- For each of some runs, its aggregate_summary.json: the original tool's keys, then irwh's.
 with by_k as (
     select
         run_id,
@@ -30,7 +29,6 @@ tests as (
 
 select
     run_id,
-    runs.config,
     {
         'conditions': by_k.summaries,
         'accuracy_by_k': by_k.accuracies,
@@ -41,13 +39,11 @@ select
         'n_items': runs.n_items * runs.repeats,
         'n_missing': by_k.n_missing,
         'contrasts': coalesce(tests.tests, [])
-    }::json,
-    manifests.manifest
+    }::json
 from runs
 left join by_k using (run_id)
 left join deltas using (run_id)
 left join transitions using (run_id)
 left join tests using (run_id)
 left join run_costs using (run_id)
-left join manifests using (run_id)
 where run_id in (select unnest(?::varchar[]));
