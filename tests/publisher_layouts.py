@@ -59,6 +59,9 @@ MULTIPLE_CHOICE = {
     "bigbench_hub": lambda q, o, n: {"inputs": q, "targets": [o[n]], "multiple_choice_targets": o, "multiple_choice_scores": flags(n)},
     "python_list": lambda q, o, n: {"question": q, "choices": str(o), "answer": o[n]},
     "numpy_list": lambda q, o, n: {"question": q, "choices": str(o).replace(",", ""), "answer": f"({LETTERS[n]})"},
+    "swag_halves": lambda q, o, n: {"sent1": q, "sent2": "", **numbered("ending", o, "0123"), "label": n},
+    "teleqna": lambda q, o, n: {"question": q, **numbered("option ", o, "1234"), "answer": f"option {n + 1}: {o[n]}"},
+    "sciq_ideal": lambda q, o, n: {"question": q, "ideal": o[n], "distractors": wrong(o, n)},
     "worked": lambda q, o, n: {"question": q, "options": o, "solution": "Think.", "label": LETTERS[n]},
 }  # fmt: skip
 WITH_PASSAGE = {
@@ -69,6 +72,8 @@ WITH_PASSAGE = {
     "reclor": lambda q, o, n: {"context": STORY, "question": q, "answers": o, "label": n},
     "social_iqa": lambda q, o, n: {"context": STORY, "question": q, **numbered("answer", o, LETTERS), "label": str(n + 1)},
     "belebele": lambda q, o, n: {"flores_passage": STORY, "question": q, **numbered("mc_answer", o, "1234"), "correct_answer_num": str(n + 1)},
+    "dream": lambda q, o, n: {"dialogue": [STORY], "question": q, "choice": o, "answer": o[n]},
+    "quail": lambda q, o, n: {"context": STORY, "question": q, "answers": o, "correct_answer_id": n},
     "race_original": lambda q, o, n: {"article": STORY, "questions": [q], "options": [o], "answers": [LETTERS[n]]},
 }  # fmt: skip
 
@@ -81,6 +86,7 @@ Q = "Where are the bees?"
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": Q}]
 SPANS = [{"text": "a roof", "answer_start": 19}, {"text": "roof", "answer_start": 21}]
 ROOF = ["a roof", "roof"]
+CELLS, TABLE = [["", "Hives"], ["roof", 4]], "| Hives\nroof | 4"
 # A file's one object, then the passage, question, answer and accepted answers that it gives.
 OPEN = {
     "svamp": ({"ID": "c1", "Body": STORY, "Question": Q, "Answer": 5}, STORY, Q, "5", None),
@@ -108,5 +114,39 @@ OPEN = {
     "agieval_math": ({"passage": None, "question": Q, "options": None, "label": None, "answer": "5"}, None, Q, "5", None),
     "bbh": ({"canary": "c", "examples": [{"input": f"{Q}\n(A) up\n(B) down", "target": "(A)"}]}, None, f"{Q}\n(A) up\n(B) down", "(A)", None),
     "options_twice": ({"query": f"{Q} (A)up (B)down", "choices": ["(A)up", "(B)down"], "gold": [0]}, None, f"{Q} (A)up (B)down", "A", None),
+    "drop_parts": ({"passage": STORY, "question": Q, "answers_spans": {"spans": ["Oslo", "Rome"] * 2, "types": ["span"] * 4}}, STORY, Q, "Oslo, Rome", ["Oslo, Rome", "Rome, Oslo"]),
+    "drop_original_parts": ({"question": Q, "answer": {"number": "", "date": {}, "spans": ["Oslo", "Rome"]}}, None, Q, "Oslo, Rome", ["Oslo, Rome", "Rome, Oslo"]),
+    "drop_dissent": ({"passage": STORY, "question": Q, "answers_spans": {"spans": ["Oslo", "Oslo", "Rome"], "types": ["span"] * 3}}, STORY, Q, "Oslo", ["Oslo", "Rome"]),
+    "drop_numbers": ({"passage": STORY, "question": Q, "answers_spans": {"spans": ["3", "4"], "types": ["number"] * 2}}, STORY, Q, "3", ["3", "4"]),
+    "pubmedqa_original": ({"21": {"QUESTION": Q, "CONTEXTS": [STORY], "final_decision": "yes"}}, STORY, Q, "yes", None),
+    "musique": ({"paragraphs": [{"title": "t", "paragraph_text": STORY}], "question": Q, "answer": "5"}, STORY, Q, "5", None),
+    "proofwriter": ({"theory": STORY, "question": Q, "answer": "5"}, STORY, Q, "5", None),
+    "prontoqa": ({"question": STORY, "query": Q, "chain_of_thought": [], "answer": "5"}, STORY, Q, "5", None),
+    "ropes": ({"background": "Bees fly.", "situation": STORY, "question": Q, "answer": "5"}, f"Bees fly.\n\n{STORY}", Q, "5", None),
+    "tabmwp": ({"question": Q, "table_title": "Bees", "table": TABLE, "answer": "4"}, f"Bees\n\n{TABLE}", Q, "4", None),
+    "finqa": ({"pre_text": [STORY], "post_text": ["End."], "table": CELLS, "qa": {"question": Q, "answer": "4"}}, f"{STORY}\n\n{TABLE}\n\nEnd.", Q, "4", None),
+    "wikitablequestions": ({"question": Q, "answers": ["4"], "table": {"header": CELLS[0], "rows": CELLS[1:], "name": "t"}}, TABLE, Q, "4", None),
+    "tatqa": ([{"table": {"table": CELLS}, "paragraphs": [{"text": STORY}], "questions": [{"question": Q, "answer": 4}]}], f"{STORY}\n\n{TABLE}", Q, "4", None),
+    "names_of_texts": ({"question": Q, "document": "a.pdf", "table": "hives", "paragraphs": 3, "answer": "4"}, None, Q, "4", None),
+    "cruxeval": ({"code": "f = abs", "input": "-4", "output": "4"}, "f = abs", "What does the code above return for this input?\n-4", "4", None),
+    "gsm_hard": ({"input": Q, "code": "print(4)", "target": 4}, None, Q, "4", None),
+    "mawps": ({"Question": "Add number0 and number1 .", "Numbers": "3.0 1.5", "Answer": "4.5"}, None, "Add 3 and 1.5 .", "4.5", None),
+    "calc": ({"question": Q, "chain": "So 4.", "result": "4"}, None, Q, "4", None),
+    "gsm_ic": ({"original_question": "x", "new_question": Q, "answer": "4"}, None, Q, "4", None),
+    "medcalc": ({"Patient Note": STORY, "Question": Q, "Ground Truth Answer": "4"}, STORY, Q, "4", None),
+    "livebench": ({"turns": [Q], "ground_truth": "4"}, None, Q, "4", None),
+    "openai_evals": ({"input": CHAT[1:], "ideal": "4"}, None, Q, "4", None),
     "parameters": ({"question": Q, "a": 2, "b": 5, "answer": 5}, None, Q, "5", None),
+}  # fmt: skip
+
+NLI = ["entailment", "neutral", "contradiction"]
+# A row from a statement and a label; the file's labels; and the options that they stand for.
+CLASSES = {
+    "boolq_numbered": (lambda s, y: {"question": f"is it so that {s}", "passage": STORY, "label": y}, [1, 0], ["yes", "no"]),
+    "creak": (lambda s, y: {"sentence": s, "label": y}, [True, False], ["true", "false"]),
+    "proofwriter": (lambda s, y: {"theory": STORY, "question": s, "answer": y}, ["True", "False", "Unknown"], ["true", "false", "unknown"]),
+    "folio": (lambda s, y: {"premises": [STORY], "conclusion": s, "label": y}, ["True", "False", "Uncertain"], ["true", "false", "uncertain"]),
+    "anli": (lambda s, y: {"context": STORY, "hypothesis": s, "label": y}, "enc", NLI),
+    "snli": (lambda s, y: {"sentence1": STORY, "sentence2": s, "gold_label": y}, NLI, NLI),
+    "scitail": (lambda s, y: {"premise": STORY, "hypothesis": s, "label": y}, ["entails", "neutral"], ["entails", "neutral"]),
 }  # fmt: skip

@@ -4,10 +4,14 @@ import json
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from command import write_jsonl
 from publisher_layouts import (
+    CLASSES,
     MULTIPLE_CHOICE,
+    NLI,
     OPEN,
     OPTIONS,
     QUESTIONS,
@@ -83,6 +87,53 @@ def test_every_layout_of_an_open_question_is_read():
         assert (found, problem["choices"]) == (expected, None), name
 
 
+def test_classes_are_shown_as_options():
+    for name, (layout, labels, options) in CLASSES.items():
+        problems = staged([layout(f"{n} bees fly.", y) for n, y in enumerate([*labels, *labels])])
+        assert right_texts(problems) == options * 2, name
+        assert "0 bees fly." in problems[0]["question"], name
+    for question, answers in (("What is {} mod 2?", [0, 1]), ("Is {} even?", ["true", "false"])):
+        problems = staged([{"question": question.format(a), "answer": a} for a in answers])
+        assert [row["answer"] for row in problems] == list(map(str, answers))
+    assert staged([{"prompt": f"q{n}", "label": n} for n in (7, 340)])[0]["answer"] == "7"
+
+
+def test_numbered_classes_need_their_names(tx):
+    table = pa.table({"premise": [STORY] * 3, "hypothesis": QUESTIONS[:3], "label": [2, 0, 1]})
+    pq.write_table(table, "d.parquet")
+    with pytest.raises(InputError, match="does not say what they mean"):
+        loaded(tx, "d.parquet")
+    info = {"info": {"features": {"label": {"names": NLI, "_type": "ClassLabel"}}}}
+    pq.write_table(table.replace_schema_metadata({"huggingface": json.dumps(info)}), "d.parquet")
+    found = stored(tx, loaded(tx, "d.parquet"), "gold_text(answer, choices)")
+    assert found == ["contradiction", "entailment", "neutral"]
+
+
+def test_an_unused_column_that_the_problems_need_is_named(tx):
+    def problems(question, **others):
+        notes = {"notes": f"{STORY} " * 5} if not others else {}
+        return [
+            {"question": question.format(n), "answer": n % 2}
+            | {name: f"{text}{n}" for name, text in notes.items()}
+            | others
+            for n in range(8)
+        ]
+
+    for data, message in [
+        (problems("How many?"), 'questions repeat.*"notes".*--field-passage'),
+        (problems("How many in the story, on day {}?"), 'not shown.*"notes".*--field-passage'),
+        (problems("q{}", picks=["up", "down"]), 'indexes into "picks".*--field-choices'),
+        (problems("q{}", alt0="up", alt1="down"), 'indexes into "alt0", "alt1"'),
+        (problems("q{}", answer_text="up"), '"answer" or "answer_text"'),
+    ]:
+        with pytest.raises(InputError, match=message):
+            loaded(tx, data)
+    assert '"notes" is not shown' in loaded(tx, problems("What is {} mod 2?")).notes[-1]
+    assert not loaded(tx, problems("What is {} mod 2?", explanation=f"{STORY} " * 5)).notes
+    dataset = loaded(tx, problems("q{}", one="Bees.", two="Wasps."), field_passage="two,one")
+    assert set(stored(tx, dataset, "passage")) == {"Wasps.\n\nBees."}
+
+
 def test_a_table_needs_no_header():
     lines = [",".join([QUESTIONS[n], *OPTIONS[n], "ABCD"[n]]) for n in range(4)]
     assert right_texts(staged("\n".join(lines), "d.csv")) == ["copper", "plum", "wren", "birch"]
@@ -90,6 +141,8 @@ def test_a_table_needs_no_header():
     assert len(staged(",\n".join([*lines, ""]), "d.csv")) == 4
     text = "Add 1, 2, 3 and 4.\t10\nAdd 5 and 6.\t11"
     assert [row["answer"] for row in staged(text, "d.tsv")] == ["10", "11"]
+    assert staged(f"{text}\nTotal\t21", "d.tsv") == staged(text, "d.tsv")
+    assert len(staged("\n".join([*lines, "Total,,,,,4"]), "d.csv")) == 4
 
 
 def test_answer_list_overrides_what_a_list_means():

@@ -5,7 +5,7 @@ from typing import Any
 
 from irwh.config.schema import AUTO
 from irwh.load.answer_keys import FORMAT_WORDS
-from irwh.load.paths import matches
+from irwh.load.paths import matches, quoted
 from irwh.load.problems import PICTURE, Converter
 from irwh.load.reading import ANSWER_SETTINGS
 from irwh.load.row_checks import CONFLICT
@@ -20,7 +20,9 @@ _LIST_WORDS = {
 }
 
 
-def account_of(converter: Converter, n_repeats: int, doubtful_comma: str | None) -> Row:
+def account_of(
+    converter: Converter, n_repeats: int, doubtful_comma: str | None, unshown: list[str]
+) -> Row:
     """The columns `fields` and `reading` of `loads`."""
     chosen = converter.layout.chosen
     fields = {
@@ -28,18 +30,18 @@ def account_of(converter: Converter, n_repeats: int, doubtful_comma: str | None)
         for name, column in chosen.items()
         if name in converter.filled or name not in ("passage", "aliases")
     }
-    used = converter.taken() | {column.name for column in chosen.values()}
+    if "passage" in fields:
+        fields["passage"] = ", ".join(map(str, converter.layout.passages))
     choice = converter.multiple_choice
     if choice:
         fields["choices"] = str(choice.columns)
         fields["answer"] = str(choice.key.column or choice.columns.scores or choice.columns)
-        used |= {path.name for path in choice.columns.paths}
         if converter.has_open_rows and str(chosen["answer"]) != fields["answer"]:
             fields["answer of a row with no options"] = str(chosen["answer"])
     reading: dict[str, Any] = {
-        "unused": [name for name in converter.columns if name not in used],
+        "unused": converter.unused(),
         "notes": _notes(converter),
-        "warnings": _warnings(n_repeats, doubtful_comma),
+        "warnings": _warnings(n_repeats, doubtful_comma, unshown),
         "settings": {key: getattr(converter.reading, key) for key in ANSWER_SETTINGS},
         "shapes": _shapes(converter),
         "shuffle_seed": choice.seed if choice else None,
@@ -61,12 +63,16 @@ def _notes(converter: Converter) -> list[str]:
         f"in {counted(n, 'row')} the answer is a list {_LIST_WORDS[meaning]} (see --answer-list)"
         for meaning, n in converter.answer_lists.items()
     ]
+    if column := converter.layout.numbers:
+        notes.append(f'the placeholders in the questions are filled in from "{column}"')
+    if converter.layout.wording not in (None, "{}"):
+        notes.append("no column asks a question, so irwh words one")
     if converter.reading.decimal_mark == "comma":
         notes.append("the answers have a decimal comma: 1.250,5 is stored as 1250.5")
     return notes
 
 
-def _warnings(n_repeats: int, doubtful_comma: str | None) -> list[str]:
+def _warnings(n_repeats: int, doubtful_comma: str | None, unshown: list[str]) -> list[str]:
     repeats = (
         f"the question of an earlier row is repeated in {counted(n_repeats, 'row')}. Such "
         "duplicates are kept, but they are no new evidence."
@@ -75,7 +81,12 @@ def _warnings(n_repeats: int, doubtful_comma: str | None) -> list[str]:
         f'answers such as "{doubtful_comma}" are kept as written. If the comma is decimal, use '
         "--decimal-mark comma."
     )
-    return [text for text, applies in ((repeats, n_repeats), (comma, doubtful_comma)) if applies]
+    passage = (
+        f"the long text in {quoted(unshown)} is not shown to the model. If the questions need it, "
+        "use --field-passage."
+    )
+    found = (repeats, n_repeats), (comma, doubtful_comma), (passage, unshown)
+    return [text for text, applies in found if applies]
 
 
 def _shapes(converter: Converter) -> dict[str, str]:
@@ -91,6 +102,7 @@ def _shapes(converter: Converter) -> dict[str, str]:
             "the passage and the question are both shown",
             "field_passage: null",
         ),
+        (converter.layout.numbers, "placeholders are filled in", "field_passage: null"),
         (converter.multiple_choice, "the options are shown", "field_choices: null"),
         (has_lists, "lists of answers and aliases are understood", "answer_list: null"),
         (converter.reading.decimal_mark == "comma", "commas are decimal", "decimal_mark: null"),

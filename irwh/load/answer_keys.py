@@ -32,6 +32,9 @@ _HOW_TO_SAY = "Say which with --answer-format (answer_format in a config)"
 def _by_letter(gold: str, options: Options) -> int | None:
     if gold in options.labels:
         return options.labels.index(gold)
+    label, _, text = gold.partition(": ")
+    if (label, text) in (pairs := list(zip(options.labels, options.texts, strict=False))):
+        return pairs.index((label, text))
     if not (found := _LETTER.fullmatch(gold)):
         return None
     letter = found[1].upper()
@@ -50,12 +53,19 @@ def _loosely(text: str) -> str:
     return text.casefold().removesuffix(".0").rstrip(".")
 
 
+def _by_class(gold: str, options: Options) -> int | None:
+    word = gold.lower()
+    return options.labels.index(word) if word in options.labels else _by_text(gold, options)
+
+
 def _by_index(first: int) -> Callable[[str, Options], int | None]:
     return lambda gold, _: int(found[1]) - first if (found := _INDEX.fullmatch(gold)) else None
 
 
 FORMATS = {"letter": _by_letter, "text": _by_text, "index0": _by_index(0), "index1": _by_index(1)}
+_READERS = FORMATS | {"class": _by_class}
 FORMAT_WORDS = {
+    "class": "one of a few classes, which are shown as options",
     "letter": "the option's letter or label",
     "text": "the option's text",
     "index0": "an index from 0",
@@ -66,7 +76,7 @@ FORMAT_WORDS = {
 def right_places(gold: Any, options: Options, answer_format: str) -> tuple[int, ...]:
     """The options that the gold names: several if all are to be picked, none if it does not fit."""
     members = gold if isinstance(gold, list) else [gold]
-    places = [FORMATS[answer_format](str(each).strip(), options) for each in members]
+    places = [_READERS[answer_format](str(each).strip(), options) for each in members]
     if places == [None] and isinstance(gold, str):
         listed = unpacked(gold)
         if answer_format == "letter" and re.fullmatch(r"[A-Z](?:[,; ]*[A-Z])+", gold.strip()):

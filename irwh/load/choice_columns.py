@@ -30,6 +30,8 @@ class ChoiceColumns(NamedTuple):
     scores: ColumnPath | None = None
     # Columns such as "a" and "b" may be anything, so they count only if the answers fit them.
     is_tentative: bool = False
+    # Options that every row shares, each after the file's word for it. `paths` is then the answer.
+    classes: tuple[tuple[str, str], ...] = ()
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.paths))
@@ -55,13 +57,15 @@ def find_choices(examples: Record, named: str | None) -> ChoiceColumns | None:
     ]
     if wrong := [ColumnPath(name) for name in examples if _WRONG.fullmatch(folded(name))]:
         found.append(ChoiceColumns(tuple(wrong), are_wrong=True))
-    if present(shapes.ANSWER_KEYS, examples):
-        lists = present(shapes.OPTIONS_IF_KEYED, examples)
-        found += [
-            ChoiceColumns((path,), is_tentative=True)
-            for path in lists
-            if isinstance(path.value_in(examples), list)
-        ]
+    lists = present(shapes.OPTIONS_IF_KEYED, examples)
+    if not present(shapes.ANSWER_KEYS, examples):
+        # Beside a plain "answer", "answers" are more likely its other forms.
+        lists = [path for path in lists if "answer" not in folded(path.name)]
+    found += [
+        ChoiceColumns((path,), is_tentative=True)
+        for path in lists
+        if isinstance(path.value_in(examples), list)
+    ]
     if is_headerless(examples):
         found += _between_question_and_letter(examples)
     filled = [each for each in found if not is_blank(each.paths[0].value_in(examples))]

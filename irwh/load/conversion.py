@@ -18,6 +18,11 @@ from irwh.load.row_checks import check_options_are_shown, n_repeats, without_con
 from irwh.load.source import Source
 from irwh.load.spool import Spool
 from irwh.load.staging import stage
+from irwh.load.unused_columns import (
+    check_answers_are_no_indexes,
+    check_passage_is_shown,
+    long_unused,
+)
 from irwh.store.db import Row, rows
 from irwh.store.session import Session
 
@@ -40,9 +45,16 @@ def add_problems(tx: Session, source: Source, files: Sequence[Path], is_publishe
             return one_question_each(selected_records(files, known, source.sql, tx.scratch))
         return one_question_each(file_records(files, known))
 
-    spool, converter = stage(read, source.fields, reading, tx.scratch / _SPOOL)
+    # A select may give the numbers of classes another meaning than the file does.
+    origin = files[0] if files and not source.sql else None
+    spool, converter = stage(read, source.fields, reading, tx.scratch / _SPOOL, origin)
+    seeks_passage = reading.field_passage == AUTO and not reading.keeps_all_rows
+    if unshown := long_unused(converter) if seeks_passage else []:
+        check_passage_is_shown(converter, unshown)
     if reading.field_choices and not (is_published or converter.multiple_choice):
         check_options_are_shown(spool)
+        if "answer" not in source.fields:
+            check_answers_are_no_indexes(converter)
     if not reading.keeps_all_rows:
         spool = without_conflicts(tx.db, spool, converter.dropped)
     if converter.lost_backslash:
@@ -53,7 +65,8 @@ def add_problems(tx: Session, source: Source, files: Sequence[Path], is_publishe
         tx.listener.notice(f'"{source.name}" is used as it is, but {converter.lost_backslash}')
     dropped = {"n_dropped": converter.dropped.total(), "dropped": json.dumps(converter.dropped)}
     doubtful_comma = converter.decimal_marks.comma_example() if delimiter else None
-    return account_of(converter, n_repeats(spool), doubtful_comma) | dropped | _stored(tx, spool)
+    account = account_of(converter, n_repeats(spool), doubtful_comma, unshown)
+    return account | dropped | _stored(tx, spool)
 
 
 def add_reshuffled(tx: Session, checksum: str, seed: int) -> Row:

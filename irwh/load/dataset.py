@@ -26,7 +26,7 @@ from irwh.store.files import file_sha256
 from irwh.store.session import Session
 
 # Part of `source_key`. A change makes every file load anew, perhaps as another version.
-_READER_VERSION = 3
+_READER_VERSION = 4
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,9 @@ from irwh.load.records import Record, Unreadable, folded
 FIELDS = ("question_id", "question", "answer", "skill_text", "topic", "difficulty")
 REQUIRED = ("question", "answer")
 LABELS = ("topic", "difficulty")
+# A value with no more words than this may be a name, a count or an id.
+_PROSE_WORDS = 5
+_TASK_PARTS = ("passage", "question")
 
 
 class Layout(NamedTuple):
@@ -27,6 +30,12 @@ class Layout(NamedTuple):
     # The columns that may say which option is right, the likeliest first.
     answer_keys: list[ColumnPath]
     pictures: list[str]
+    # All the columns that make the passage, in order. `chosen` has the main one.
+    passages: tuple[ColumnPath, ...] = ()
+    # The question as it is shown, with {} for its column's text.
+    wording: str | None = None
+    # The column of the numbers that fill the question's placeholders.
+    numbers: ColumnPath | None = None
 
 
 def named_fields(fields: Mapping[str, str]) -> dict[str, str]:
@@ -39,7 +48,8 @@ def named_fields(fields: Mapping[str, str]) -> dict[str, str]:
 def known_names(named: Mapping[str, str]) -> set[str]:
     """The names by which a header is told from a title or a row of values."""
     groups = [group for field in FIELDS for group in shapes.USUAL_NAMES[field]]
-    usual = [path.split(".")[0] for path in " ".join([*groups, shapes.ANSWER_KEYS]).split()]
+    groups += [shapes.ANSWER_KEYS, *(task.question for task in shapes.TASKS)]
+    usual = [path.split(".")[0] for path in " ".join(groups).split()]
     return set(map(folded, [*FIELDS, *usual, *named.values()]))
 
 
@@ -49,9 +59,13 @@ def choose_layout(
     """`examples` holds each column of the file with one of its values."""
     # Configs saved by the original tool say `field_topic: topic` even if there is no such column.
     named = {field: name for field, name in named.items() if name != field or name in examples}
-    if reading.field_passage not in (AUTO, None):
-        named["passage"] = str(reading.field_passage)
     chosen = {field: _named_column(field, name, examples) for field, name in named.items()}
+    passages, wording = _named_passages(reading.field_passage, examples), None
+    if passages:
+        chosen["passage"] = passages[0]
+    elif reading.field_passage and "question" not in chosen and (task := _task(examples, reading)):
+        chosen |= {part: present(getattr(task, part), examples)[0] for part in _TASK_PARTS}
+        wording = task.wording
     free = _without(examples, chosen)
     # With no header the options are known by their place among all the columns.
     sought_in = examples if is_headerless(examples) else free
@@ -63,8 +77,18 @@ def choose_layout(
     for field in FIELDS:
         if field not in chosen and (column := _usual_column(field, free, reading, bool(choices))):
             chosen[field] = column
-    if "question" in chosen and reading.field_passage == AUTO:
-        chosen |= _passage(_without(free, chosen), chosen["question"], bool(choices))
+    if "answer" not in chosen and not choices and reading.field_choices:
+        chosen |= dict(zip(["answer"], present(shapes.CLASS_NAMES, free), strict=False))
+    numbers = None
+    if "question" in chosen and reading.field_passage == AUTO and not wording:
+        rest = _without(free, chosen)
+        chosen |= _passage(rest, chosen["question"], bool(choices))
+        if passages := _with_tables(chosen.get("passage"), rest):
+            chosen.setdefault("passage", passages[0])
+        if re.search(shapes.PLACEHOLDER, str(chosen["question"].value_in(examples))):
+            numbers = next(iter(present(shapes.NUMBERS, rest)), None)
+    elif wording:
+        passages = [chosen["passage"]]
     if reading.answer_list in (AUTO, "any") and (
         aliases := _usual_column("aliases", _without(free, chosen) | _objects(examples), reading)
     ):
@@ -77,7 +101,9 @@ def choose_layout(
         raise no_column("answer" if "question" in chosen else "question", examples)
     pictures = [name for name in free if re.fullmatch(shapes.PICTURES, folded(name))]
     ordered = {field: chosen[field] for field in shapes.USUAL_NAMES if field in chosen}
-    return Layout(ordered, choices, keys, [] if reading.keeps_all_rows else pictures)
+    pictures = [] if reading.keeps_all_rows else pictures
+    parts = tuple(_inner("passage", column, examples) for column in passages)
+    return Layout(ordered, choices, keys, pictures, parts, wording, numbers)
 
 
 def unshown_columns(others: Record) -> list[str]:
@@ -122,7 +148,7 @@ def _usual_column(
     for group in (field, *shapes.USUAL_NAMES[field]):
         found = present(group, examples)
         if group in shapes.CLASS_NAMES.split() and not has_choices:
-            found = [each for each in found if not _is_class(each.value_in(examples))]
+            found = [each for each in found if not is_class_number(each.value_in(examples))]
         if len(found) > 1 and field not in (*LABELS, "aliases"):
             either = " or ".join(f'"{name}"' for name in examples if ColumnPath(name) in found)
             raise Unreadable(f"the {field} could be {either}. {how_to_name(field)}")
@@ -133,7 +159,7 @@ def _usual_column(
     return None
 
 
-def _is_class(value: object) -> bool:
+def is_class_number(value: object) -> bool:
     return bool(re.fullmatch(r"-?\d{1,2}", str(value).strip()))
 
 
@@ -157,12 +183,54 @@ def _passage(free: Record, question: ColumnPath, has_choices: bool) -> dict[str,
             raise Unreadable(f"the passage could be {either}. {how_to_name('passage')}")
         if found:
             return {"passage": found[0]}
+    for column in present(shapes.PASSAGE_IF_PROSE, free):
+        if len(str(column.value_in(free)).split(maxsplit=_PROSE_WORDS)) > _PROSE_WORDS:
+            return {"passage": column}
     return {}
+
+
+def _task(examples: Record, reading: Reading) -> shapes.Task | None:
+    """The first whose columns the file has, unless another column asks the question."""
+    for task in shapes.TASKS:
+        names = [task.passage, task.question, *task.beside.split()]
+        found = [column for name in names for column in present(name, examples)[:1]]
+        if len(found) == len(names) and not is_blank(found[1].value_in(examples)):
+            asked = _usual_column("question", examples, reading)
+            if asked is None or asked in found:
+                return task
+    return None
+
+
+def _with_tables(passage: ColumnPath | None, free: Record) -> list[ColumnPath]:
+    """The passage's columns in the order of showing. A table's mere name is no table."""
+    main = [passage] if passage else []
+    before = shapes.BEFORE_PASSAGE.get(folded(passage.name), "") if passage else ""
+    tables = [
+        column
+        for column in present(shapes.TABLES, free)
+        if re.search(r"[\n|\[]", str(column.value_in(free)))
+    ]
+    if tables:
+        tables = [
+            *present(shapes.BEFORE_TABLE, free),
+            tables[0],
+            *present(shapes.AFTER_TABLE, free),
+        ]
+    return [*present(before, free), *main, *tables]
+
+
+def _named_passages(named: str | None, examples: Record) -> list[ColumnPath]:
+    if named is None or named == AUTO:
+        return []
+    names = [named] if named in examples else named.split(",")
+    return [_named_column("passage", name.strip(), examples) for name in names]
 
 
 def _inner(field: str, column: ColumnPath, examples: Record) -> ColumnPath:
     """The path to the text, if the column holds objects."""
     value = column.value_in(examples)
+    if field == "passage" and matches(shapes.TABLES.split(), [column.name]):
+        return column
     first = value[0] if isinstance(value, list) and value else value
     if isinstance(first, dict) and not first.keys() >= set(shapes.ANSWER_KINDS):
         for name in shapes.INNER_NAMES.get(field, "").split():

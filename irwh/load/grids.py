@@ -16,6 +16,7 @@ HEAD_ROWS = 50
 _MAX_NAME_CHARS = 200
 # No name of a column ends like a sentence, does arithmetic, or has this many words or characters.
 _SENTENCE = re.compile(r".{6,}[?？。.:=]|(?:\S+\s+){4}.*|.{40,}|.*\d ?[-+*/=] ?\d.*", re.DOTALL)
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?|sum:?")
 
 
 def n_known(cells: Sequence[str], known: Collection[str]) -> int:
@@ -38,11 +39,18 @@ def grid_records(rows: Iterable[GridRow], known: Collection[str], needs_header: 
     """Unless it `needs_header`, a table may start with its first problem."""
     filled = _filled(rows)
     head = list(islice(filled, HEAD_ROWS))
+    problems = [cells for _, cells, _ in head if not _is_total(cells)]
     if not head:
         return
     start = max(range(len(head)), key=lambda index: header_rank(head[index][1], known))
     place, header, _ = head[start]
-    if not needs_header and (first := _first_problem([row[1] for row in head], start, known)) >= 0:
+    if (
+        not needs_header
+        and start < len(problems)
+        and (first := _first_problem(problems, start, known)) >= 0
+    ):
+        head = [row for row in head if not _is_total(row[1])]
+        filled = (row for row in filled if not _is_total(row[1]))
         start, header = first - 1, [""] * len(head[first][1])
     names = [cell.strip() or f"column_{number}" for number, cell in enumerate(header, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -69,6 +77,10 @@ def _first_problem(rows: list[list[str]], start: int, known: Collection[str]) ->
     if len(last_cells) > 1 and all(re.fullmatch("[A-J]", cell) for cell in last_cells):
         return first if start > first or not n_known(rows[first], known) else -1
     return start if _is_problem(rows[start], known) else -1
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    return bool(_TOTAL.fullmatch(cells[0].strip()))
 
 
 def _is_problem(cells: Sequence[str], known: Collection[str]) -> bool:

@@ -19,7 +19,7 @@ def one_question_each(records: Records) -> Records:
 
 
 def _list_of_questions(record: Record) -> str | None:
-    lists = matches(shapes.QUESTION_LISTS.split(), record)
+    lists = [key for name in shapes.QUESTION_LISTS.split() for key in matches([name], record)]
     if not lists or matches(_QUESTION_NAMES, record):
         return None
     return lists[0] if isinstance(record[lists[0]], list) else None

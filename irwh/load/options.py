@@ -36,6 +36,8 @@ class Options(NamedTuple):
 
 def options_of(record: Record, columns: ChoiceColumns, place: str) -> Options | None:
     """None for a row that has no options."""
+    if columns.classes:
+        return Options([text for _, text in columns.classes], [key for key, _ in columns.classes])
     values = [path.value_in(record) for path in columns.paths]
     if all(map(is_blank, values)):
         return None

@@ -9,12 +9,13 @@ from typing import Any
 from irwh.config.backslashes import backslash_advice
 from irwh.config.schema import AUTO
 from irwh.load import shapes
-from irwh.load.answer_lists import accepted, alias_texts, listed_answers
+from irwh.load.answer_lists import accepted, alias_texts, listed_answers, span_answers
 from irwh.load.cells import PROMPT_FIELDS, field_text, lost_command_in, metadata_text
 from irwh.load.decimals import DecimalMarks, with_decimal_point
 from irwh.load.fields import FIELDS, Layout
 from irwh.load.limits import MAX_COLUMNS, too_many_columns
 from irwh.load.multiple_choice import MultipleChoice
+from irwh.load.passages import passage_text, with_numbers
 from irwh.load.paths import descend, is_blank, matches
 from irwh.load.reading import Reading
 from irwh.load.records import Record, Records
@@ -27,6 +28,7 @@ PICTURE = "a picture"
 _GROUP_BYTES = 400_000
 # Roughly what a row takes in memory however little it holds.
 _ROW_OVERHEAD_BYTES = 100
+_HEAD_ROWS = 100
 _NO_PICTURE = {"none", "null", "nan", "n/a", "na", "no", "false", "0", "-", "[]"}
 
 
@@ -42,6 +44,8 @@ class Converter:
     lost_backslash: str | None = None
     # Every column seen, in order, with one of its values.
     columns: Record = field(default_factory=dict)
+    # The first records, by which the unused columns are judged.
+    head: list[Record] = field(default_factory=list)
     # The fields that some row has a value for.
     filled: set[str] = field(default_factory=set)
     # The rows whose answers are a list, by how it was read.
@@ -54,18 +58,27 @@ class Converter:
         first_index = 0
         for places, group in grouped(records):
             add_columns(self.columns, group)
+            self.head = self.head or group[:_HEAD_ROWS]
             yield self._batch(first_index, places, group)
             first_index += len(group)
 
     def taken(self) -> set[str]:
         """The columns that do not go to `metadata`."""
         chosen = (path for name, path in self.layout.chosen.items() if name != "aliases")
-        taken = {path.name for path in chosen if not path.steps}
+        taken = {path.name for path in (*chosen, *self.layout.passages) if not path.steps}
         if choice := self.multiple_choice:
             taken |= choice.columns.whole_columns
             if choice.key.column and not choice.key.column.steps:
                 taken.add(choice.key.column.name)
         return taken
+
+    def unused(self) -> list[str]:
+        """The columns of which nothing is read."""
+        layout, choice = self.layout, self.multiple_choice
+        paths = [*layout.chosen.values(), *layout.passages, layout.numbers]
+        paths += choice.columns.paths if choice else ()
+        used = self.taken() | {path.name for path in paths if path}
+        return [name for name in self.columns if name not in used]
 
     def _batch(self, first_index: int, places: list[str], records: list[Record]) -> Batch:
         indexes = range(first_index, first_index + len(records))
@@ -74,6 +87,7 @@ class Converter:
         batch |= dict.fromkeys(("passage", "choices", "accepted_answers"), [None] * len(records))
         batch = self._without_pictures(self._with_value(batch, "question"))
         batch = self._with_choices(self._with_answers(self._with_passages(batch)))
+        batch = self._with_wording(batch)
         batch = self._with_value(batch, "answer")
         if None in batch["question_id"]:
             columns = (batch[name] for name in ("question_id", "record", "row_index", "place"))
@@ -97,7 +111,7 @@ class Converter:
         if name in PROMPT_FIELDS:
             self._check_backslashes(name, places, values)
         texts = list(map(field_text, values, repeat(name), places))
-        if name != "passage" and any(texts):
+        if any(texts):
             self.filled.add(name)
         return texts
 
@@ -125,7 +139,10 @@ class Converter:
     def _with_passages(self, batch: Batch) -> Batch:
         if "passage" not in self.layout.chosen:
             return batch
-        texts = self._texts("passage", batch["place"], batch["record"])
+        columns, records = self.layout.passages, batch["record"]
+        for column in columns:
+            self._check_backslashes("passage", batch["place"], list(map(column.value_in, records)))
+        texts = map(passage_text, records, repeat(columns), batch["place"])
         # A question that quotes its whole passage needs no second copy.
         passages = [
             None if text is None or text in question else text
@@ -136,6 +153,15 @@ class Converter:
         self.filled.add("passage")
         questions = [shapes.QUESTION_WORDS.get(text, text) for text in batch["question"]]
         return batch | {"passage": passages, "question": questions}
+
+    def _with_wording(self, batch: Batch) -> Batch:
+        if wording := self.layout.wording:
+            return batch | {"question": list(map(wording.format, batch["question"]))}
+        if column := self.layout.numbers:
+            numbers = list(map(column.value_in, batch["record"]))
+            names = "passage", "question"
+            return batch | {name: list(map(with_numbers, batch[name], numbers)) for name in names}
+        return batch
 
     def _with_answers(self, batch: Batch) -> Batch:
         """Reads lists of answers, aliases and decimal commas."""
@@ -148,8 +174,10 @@ class Converter:
             self.decimal_marks.add(answers)
         if (mode := self._list_mode()) and not self.multiple_choice:
             for row, value in enumerate(self._values("answer", batch["record"])):
-                may_be_list = type(value) is list or (type(value) is str and value[:1] == "[")
-                if may_be_list and (found := listed_answers(value, mode, batch["place"][row])):
+                may_be_list = type(value) in (list, dict) or (
+                    type(value) is str and value[:1] == "["
+                )
+                if may_be_list and (found := self._listed(value, mode, batch, row)):
                     meaning, answers[row], alternatives[row] = found
                     self.answer_lists[meaning] += 1
         if "aliases" in self.layout.chosen:
@@ -159,11 +187,24 @@ class Converter:
                     self.filled |= {"aliases"} if alternatives[row] else set()
         return batch | {"answer": answers, "accepted_answers": alternatives}
 
+    def _listed(
+        self, value: Any, mode: str, batch: Batch, row: int
+    ) -> tuple[str, str, list[str] | None] | None:
+        if type(value) is dict:
+            return span_answers(value.get(shapes.SPANS), None, batch["place"][row])
+        if mode != shapes.SPANS:
+            return listed_answers(value, mode, batch["place"][row])
+        name, steps = self.layout.chosen["answer"]
+        kinds = descend(batch["record"][row], (*(name, *steps)[:-1], "types"))
+        return span_answers(value, kinds, batch["place"][row])
+
     def _list_mode(self) -> str | None:
         column = self.layout.chosen["answer"]
         last_name = (column.name, *column.steps)[-1]
         if self.reading.answer_list == AUTO and matches(shapes.ALTERNATIVES.split(), [last_name]):
             return "any"
+        if self.reading.answer_list == AUTO and matches([shapes.SPANS], [last_name]):
+            return shapes.SPANS
         return self.reading.answer_list
 
     def _with_choices(self, batch: Batch) -> Batch:

@@ -11,6 +11,7 @@ import numpy as np
 from irwh.config.schema import AUTO
 from irwh.load.answer_keys import LEAST_FIT, find_answer_key
 from irwh.load.checksum import COLUMNS, LATER_COLUMNS
+from irwh.load.classes import find_classes, may_be_classes
 from irwh.load.fields import REQUIRED, Layout, choose_layout, how_to_name
 from irwh.load.multiple_choice import MISFIT, MultipleChoice
 from irwh.load.problems import PICTURE, Batch, Converter, add_columns, filtered, grouped
@@ -23,7 +24,11 @@ _HEAD_ROWS = 20
 
 
 def stage(
-    read: Callable[[], Records], named: Mapping[str, str], reading: Reading, file: Path
+    read: Callable[[], Records],
+    named: Mapping[str, str],
+    reading: Reading,
+    file: Path,
+    origin: Path | None = None,
 ) -> tuple[Spool, Converter]:
     """Choose columns by the first records, and start again if later ones change the choice."""
     rest = read()
@@ -33,7 +38,7 @@ def stage(
     def records() -> Records:
         return unread.pop() if unread else read()
 
-    chooser = _Chooser(named, reading, records)
+    chooser = _Chooser(named, reading, records, head, origin)
     try:
         converter = chooser.converter(_columns(iter(head)))
     except Unreadable:
@@ -51,9 +56,15 @@ class _Chooser:
     """Chooses how to read a source, and chooses again with what a whole pass has shown."""
 
     def __init__(
-        self, named: Mapping[str, str], reading: Reading, records: Callable[[], Records]
+        self,
+        named: Mapping[str, str],
+        reading: Reading,
+        records: Callable[[], Records],
+        head: list[tuple[str, Record, int]],
+        origin: Path | None,
     ) -> None:
         self._named, self._reading, self._records = named, reading, records
+        self._head, self._origin = [record for _, record, _ in head], origin
         # Columns with a promising name that turned out to add nothing.
         self._useless: set[str] = set()
         self._may_have_choices = True
@@ -61,7 +72,7 @@ class _Chooser:
     def converter(self, columns: Record) -> Converter:
         layout, reading = self._layout(columns), self._reading
         if not layout.choices:
-            return Converter(layout, reading)
+            return Converter(layout, reading, self._classes(layout))
         if not (key := find_answer_key(self._records(), layout, reading)):
             self._may_have_choices = False
             return self.converter(columns)
@@ -82,6 +93,14 @@ class _Chooser:
             except Unreadable:  # No other column will do, so the blank one is reported.
                 return None
         return None
+
+    def _classes(self, layout: Layout) -> MultipleChoice | None:
+        is_as_written = "answer" in self._named and not layout.wording
+        if is_as_written or not (
+            self._reading.field_choices and may_be_classes(self._head, layout)
+        ):
+            return None
+        return find_classes(self._records(), layout, self._reading, self._origin)
 
     def _layout(self, columns: Record) -> Layout:
         useful = {name: value for name, value in columns.items() if name not in self._useless}

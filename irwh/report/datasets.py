@@ -19,7 +19,7 @@ def loaded_text(dataset: Dataset) -> str:
         f'Dataset "{dataset.name}", version {dataset.checksum[:12]}: '
         f"{counted(dataset.n_rows, 'problem')}, "
         f"{dataset.n_with_insight:,} with an insight.",
-        *(f'  {field} is from "{column}"' for field, column in dataset.fields.items()),
+        *(_origin_line(field, column) for field, column in dataset.fields.items()),
         *([f"  not used: {quoted(dataset.unused)}"] if dataset.unused else []),
         *([f"  Hugging Face revision {dataset.revision}"] if dataset.revision else []),
         *(f"  {note}" for note in dataset.notes),
@@ -30,6 +30,11 @@ def loaded_text(dataset: Dataset) -> str:
         ),
     ]
     return plain("\n".join(lines))
+
+
+def _origin_line(field: str, column: str) -> str:
+    verb = "are" if field in ("choices", "aliases") else "is"
+    return f'  {field} {verb} from "{column}"'
 
 
 def example_text(dataset: Dataset) -> str:
