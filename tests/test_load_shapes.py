@@ -125,6 +125,7 @@ def test_an_unused_column_that_the_problems_need_is_named(tx):
         (problems("q{}", picks=["up", "down"]), 'indexes into "picks".*--field-choices'),
         (problems("q{}", alt0="up", alt1="down"), 'indexes into "alt0", "alt1"'),
         (problems("q{}", answer_text="up"), '"answer" or "answer_text"'),
+        ([{"question": f"q{n}", "answers": OPTIONS[0]} for n in range(8)], "may be options"),
     ]:
         with pytest.raises(InputError, match=message):
             loaded(tx, data)

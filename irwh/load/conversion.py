@@ -19,6 +19,7 @@ from irwh.load.source import Source
 from irwh.load.spool import Spool
 from irwh.load.staging import stage
 from irwh.load.unused_columns import (
+    check_alternatives_are_no_options,
     check_answers_are_no_indexes,
     check_passage_is_shown,
     long_unused,
@@ -55,6 +56,8 @@ def add_problems(tx: Session, source: Source, files: Sequence[Path], is_publishe
         check_options_are_shown(spool)
         if "answer" not in source.fields:
             check_answers_are_no_indexes(converter)
+            if reading.answer_list == AUTO:
+                check_alternatives_are_no_options(converter)
     if not reading.keeps_all_rows:
         spool = without_conflicts(tx.db, spool, converter.dropped)
     if converter.lost_backslash:

@@ -1,4 +1,4 @@
-"""Signs that a column which no field took holds a part of each problem."""
+"""Signs, in a file's first rows, that a column holds a part of each problem and is not shown."""
 
 import re
 from collections.abc import Sequence
@@ -80,6 +80,21 @@ def check_answers_are_no_indexes(converter: Converter) -> None:
                 f"the answers may be indexes into {quoted(series)}, which are not shown. "
                 + HOW_TO_NAME
             )
+
+
+def check_alternatives_are_no_options(converter: Converter) -> None:
+    """Were a row's options read as its alternative answers, every one of them would be right."""
+    column = converter.layout.chosen["answer"]
+    if not converter.answer_lists["any"] or folded(str(column)) != "answers":
+        return
+    lists = [unpacked(column.value_in(record)) for record in converter.head]
+    sizes = {len(set(map(str, each))) if isinstance(each, list) else 0 for each in lists}
+    if len(lists) >= _FEWEST_INDEXES and len(sizes) == 1 and (size := sizes.pop()) > 2:
+        raise Unreadable(
+            f'"{column}" holds {size} texts in every row, so they may be options. If so, use '
+            f"--field-choices {column}, and name the column of the right one with --field-answer. "
+            "If any one of them is right, use --answer-list any."
+        )
 
 
 def _indexes(gold: str, value: Any) -> bool:
