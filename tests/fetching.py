@@ -49,14 +49,14 @@ def planned(server, n, folder=Path(), **settings):
 
 def fetched(warehouse, run, **hooks):
     price_lists = PriceLists()
-    with warehouse.connect([run.run_id]) as db:
-        check_ready(db, [run], price_lists)
+    with warehouse.open([run.run_id]) as session:
+        check_ready(session.db, [run], price_lists)
     return fetch_run(warehouse, run, price_lists=price_lists, **hooks)
 
 
 def stored(warehouse, query):
-    with warehouse.connect() as db:
-        return rows(db, query)
+    with warehouse.open() as session:
+        return rows(session.db, query)
 
 
 def config_file(server, n, folder=Path(), name="config.json", **settings):

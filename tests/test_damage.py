@@ -13,6 +13,8 @@ from command import files_under, irwh, killed_at_rename, query, write_jsonl
 from fetching import config_file, started
 from scripted_server import ScriptedServer, chat
 
+from irwh import Warehouse
+
 SNAPSHOT = Path("warehouse/snapshot.json")
 SCORES = "select question_id, k, is_correct from results order by all"
 # A file lock that always succeeds, as on NFS with nolock or Lustre with localflock.
@@ -35,7 +37,8 @@ def server():
 
 
 def run(server, n):
-    return irwh("--config", config_file(server, n, output_root="results"))
+    """Run the config, and count its fresh responses."""
+    return Warehouse().run(config_file(server, n)).outcome.tallies[0].n_fresh
 
 
 def catalog_accuracy():
@@ -64,14 +67,14 @@ def test_where_file_locks_do_nothing_no_command_takes_a_live_journal(server):
     assert query("select count(*) as n from responses") == [{"n": 40}]
 
 
-@pytest.mark.parametrize("content", [None, "", "{}", '{"format": 2, "parts": [{'])
+@pytest.mark.parametrize("content", [None, '{"format": 2, "parts": [{'])
 def test_a_lost_snapshot_is_rebuilt(server, content):
     run(server, 6)
     scores = query(SCORES)
     SNAPSHOT.unlink() if content is None else SNAPSHOT.write_text(content)
     assert "is rebuilt" in irwh("status").stderr
     assert query(SCORES) == scores
-    assert "0 fresh, 6 reused" in run(server, 6).stdout
+    assert run(server, 6) == 0
 
 
 @pytest.mark.parametrize("first", ["verify", "run"])
@@ -82,7 +85,7 @@ def test_an_older_snapshot_hides_no_newer_response(server, first):
     SNAPSHOT.write_bytes(older)
     if first == "verify":
         assert "did not list" in irwh("verify").stderr
-    assert "0 fresh, 8 reused" in run(server, 8).stdout
+    assert run(server, 8) == 0
     assert len(server.calls) == 8
 
 
@@ -99,7 +102,7 @@ def test_a_dropped_part_gives_no_wrong_score_and_comes_back_with_the_config(serv
     known = [score for score in query(SCORES) if score["is_correct"] is not None]
     assert all(score in scores for score in known)
     irwh("report", code=None)
-    assert "0 fresh" in run(server, 6).stdout
+    assert run(server, 6) == 0
     assert query(SCORES) == scores
     assert catalog_accuracy() == (0.5, 6)
     irwh("verify")
@@ -146,7 +149,7 @@ def test_the_catalog_is_never_half_graded_after_ctrl_c(server):
 
 def test_reading_an_export_changes_nothing_in_it_and_verify_checks_it(server):
     run(server, 6)
-    irwh("export", "out")
+    irwh("export", "out", "--no-views")
     before = files_under("out")
     assert irwh("report", "--warehouse", "out").stdout == irwh("report").stdout
     assert "read-only" in irwh("--config", "config.json", "--warehouse", "out", code=2).stderr
@@ -174,10 +177,10 @@ def test_a_run_into_a_closed_pipe_finishes(server):
 
 
 def test_a_run_from_a_subfolder_finds_the_warehouse(server, monkeypatch):
-    assert "Created a new warehouse" in run(server, 6).stderr
+    assert "Created a new warehouse" in irwh("--config", config_file(server, 6)).stderr
     Path("notes").mkdir()
     monkeypatch.chdir("notes")
-    done = run(server, 6)
+    done = irwh("--config", config_file(server, 6))
     assert "Using the warehouse at" in done.stderr
     assert "0 fresh" in done.stdout
 

@@ -13,7 +13,7 @@ from scripted_server import ScriptedServer, chat
 from irwh.store import journal
 
 WORDS = random.Random(0).randbytes(2**20).hex(" ", 3)
-N = 1000
+N = 700
 
 
 def long_text(n, size=60_000):

@@ -32,8 +32,10 @@ def store(warehouse, responses):
 
 
 def stored(warehouse):
-    with warehouse.connect() as db:
-        return db.execute("select prompt_hash, model_key, response_text from responses").fetchall()
+    with warehouse.open() as tx:
+        return tx.db.execute(
+            "select prompt_hash, model_key, response_text from responses"
+        ).fetchall()
 
 
 def test_every_table_and_view_binds_on_an_empty_warehouse_and_states_its_grain(warehouse):

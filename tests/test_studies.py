@@ -68,8 +68,8 @@ def test_a_name_means_the_same_on_a_connection_and_its_cursors():
 
 
 def test_an_archived_run_is_hidden_keeps_its_responses_and_survives_a_merge():
-    irwh("--config", "mock_smoke", "--models", "good,botched")
-    irwh("export", "before")
+    irwh("--config", "mock_smoke", "--models", "good,botched", "--output-root", "null")
+    irwh("export", "before", "--no-views")
     [botched] = query("select run_id from runs where model = 'botched'")
     irwh("archive", botched["run_id"])
     assert "botched" not in irwh("report").stdout + irwh("report", "mock_smoke").stdout

@@ -15,7 +15,7 @@ FIGURES = "select k, n, accuracy, ci_low, mean_total_tokens from condition_summa
 
 
 def smoke(*flags):
-    return irwh("--config", "mock_smoke", *flags).stdout
+    return irwh("--config", "mock_smoke", "--output-root", "null", *flags).stdout
 
 
 def test_the_catalog_and_the_export_give_the_commands_numbers():
@@ -37,7 +37,7 @@ def test_the_catalog_and_the_export_give_the_commands_numbers():
 @pytest.mark.parametrize("source", ["theirs", "export"])
 def test_a_colleagues_responses_merge_once_and_the_local_ones_stand(source):
     smoke("--warehouse", "theirs", "--sample-size", 5, "--name", "five")
-    irwh("export", "export", "--warehouse", "theirs")
+    irwh("export", "export", "--warehouse", "theirs", "--no-views")
     smoke("--sample-size", 2)
     ours = query("select fetch_id from responses")[0]["fetch_id"]
     theirs = files_under("theirs")
@@ -66,7 +66,7 @@ def test_an_import_does_not_change_what_a_dataset_name_means():
 
 def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part():
     smoke()
-    irwh("export", "out")
+    irwh("export", "out", "--no-views")
     [part] = Path("warehouse/tables/responses").iterdir()
     part.write_bytes(part.read_bytes().replace(b"mock", b"mask"))
     assert part.name in irwh("verify", code=3).stderr
@@ -95,7 +95,7 @@ def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part():
     ],
 )
 def test_verify_names_rows_that_are_wrong_in_sound_files(warehouse, table, change, fault):
-    smoke()
+    Warehouse().run("mock_smoke", sample_size=2, output_root=None)
     with warehouse.open() as tx:
         tx.drafts = tx.write(table, tx.db.sql(change).to_arrow_table().to_batches())
         tx.commit()

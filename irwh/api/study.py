@@ -5,7 +5,6 @@ from __future__ import annotations
 import html
 import weakref
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -226,14 +225,8 @@ class Study:
 
         fetched = fetch_each(self._store, unfinished, price_lists)
         self.close()
-        if fetched:
-            # For `refresh_catalog`, which runs beside the study's own connection.
-            self._store.warm_up(2)
-        db = self._db
-        with ThreadPoolExecutor(1) as pool:
-            refreshing = pool.submit(refresh_catalog, self._store)
-            self.outcome = conclude(db, runs, fetched)
-            refreshing.result()
+        refresh_catalog(self._store)
+        self.outcome = conclude(self._db, runs, fetched)
         return self.outcome
 
     def _stored_runs(self) -> list[Run]:

@@ -43,7 +43,7 @@ def refresh_catalog(store: Store) -> None:
         if draft_missing_history(session):
             session.commit()
         if not session.drafts:
-            catalog.write_catalog(store.root, session.parts)
+            catalog.write_catalog(session)
 
 
 def grade(session: Session, may_commit: bool) -> None:

@@ -6,11 +6,12 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from irwh.store.connection import Tables, definitions
-from irwh.store.db import open_database
+from irwh.store.connection import definitions
+from irwh.store.db import literal
 from irwh.store.files import publish, temporary_path
 from irwh.store.locks import Lock
 from irwh.store.schema import tables
+from irwh.store.session import Session
 from irwh.store.snapshot import Part
 
 CATALOG = "irwh.duckdb"
@@ -25,14 +26,17 @@ def shows(root: Path, parts: Sequence[Part]) -> bool:
         return False
 
 
-def write_catalog(root: Path, parts: Sequence[Part]) -> None:
+def write_catalog(session: Session) -> None:
+    """Save the views and macros of a session on the whole warehouse, over its listed parts."""
+    root, parts = session.root, session.parts
     files = {name: [root / part.path for part in parts if part.table == name] for name in tables()}
     # Built elsewhere, since DuckDB cannot write a database whose path holds a question mark.
     with tempfile.TemporaryDirectory(prefix="irwh-") as scratch, Lock(root, "catalog"):
-        with open_database(Path(scratch, CATALOG)) as db:
-            db.begin()
-            Tables(db).show(files, None)
-            db.commit()
+        with session.reading_only(files):
+            session.db.execute(
+                f"attach {literal(Path(scratch, CATALOG))} as saved;"
+                "copy from database memory to saved (schema); detach saved"
+            )
         nearby = shutil.move(Path(scratch, CATALOG), temporary_path(root, ".duckdb"))
         (root / _STAMP).unlink(missing_ok=True)
         # The log of someone's changes to the old file must not be replayed on the new one.

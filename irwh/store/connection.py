@@ -47,7 +47,9 @@ class Tables:
             statements[f"stored.{name}"] = _stored_statement(table, files[name], is_current_format)
             own = f"from stored.{name}" if run_ids is None else table.in_study
             statements[name] = view_statement(name, table.description, own)
-        if run_ids is not None:
+        if run_ids is None:
+            statements["open_runs"] = "drop table if exists stored.open_runs;"
+        else:
             ids = f"select unnest({literals(run_ids)}::varchar[]) as run_id"
             statements["open_runs"] = f"create or replace table stored.open_runs as {ids};"
         self._run(statements)
@@ -72,11 +74,11 @@ class ConnectionPool:
     def __init__(self) -> None:
         self._idle: list[Tables | Future[Tables]] = []
 
-    def warm_up(self, n_wanted: int) -> None:
-        """Start to make connections on other threads, until this many are idle."""
-        while len(self._idle) < n_wanted:
+    def warm_up(self) -> None:
+        """Start to make a connection on another thread, if none is idle."""
+        if not self._idle:
             thread = ThreadPoolExecutor(1)
-            self._idle.insert(0, thread.submit(lambda: Tables(open_database())))
+            self._idle.append(thread.submit(lambda: Tables(open_database())))
             thread.shutdown(wait=False)
 
     def take(self) -> Tables:

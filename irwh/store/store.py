@@ -55,9 +55,9 @@ class Store:
                 pass
             self.listener.notice(f"Created a new warehouse at {self.root}")
 
-    def warm_up(self, n_sessions: int = 1) -> None:
+    def warm_up(self) -> None:
         """Prepare for `open` in the background, while the caller does other work."""
-        self._pool.warm_up(n_sessions)
+        self._pool.warm_up()
 
     def open(self, run_ids: Collection[str] | None = None) -> Session:
         """Every table and view as they stand now, rows in journals included. Close it after use.
