@@ -39,6 +39,29 @@ def test_each_kind_of_answer_gets_its_verdict(warehouse, kind):
     assert not misjudged, "\n".join(map(str, misjudged))
 
 
+@pytest.mark.parametrize(
+    ("pattern", "matched", "unmatched"),
+    [
+        ("boxes_pattern", r"\boxed{1} and \boxed{\frac{1}{2}}", r"\boxed{1} so \boxed{2}"),
+        ("marker_pattern", "Réponse finale :", "answer"),
+        ("marked_value_pattern", "\n- 1\n- 2", "1\n2"),
+        ("prose_answer_pattern", "answer is: Oslo", "answer is consistent"),
+        ("json_answer_pattern", '"answer": [1, 2]', '"work": 1'),
+        ("hashes_pattern", "#### 1,200", "#### Steps\nAdd."),
+        ("decoy_pattern", "checking the answer", "the answer"),
+        ("sign_off_pattern", "Hope this helps!", "Hope Street"),
+        ("reasoning_opener", "[THINK]", "[/THINK]"),
+        ("reasoning_closer", "[/THINK]", "[THINK]"),
+        ("end_token", "<|eot_id|>", "<x|y>"),
+    ],
+)
+def test_each_piece_of_extraction_matches_its_own_text(warehouse, pattern, matched, unmatched):
+    query = f"select regexp_full_match(unnest(?), {pattern}(), 'i') as is_match"
+    with warehouse.open() as session:
+        found = rows(session.db, query, [[matched, unmatched]])
+    assert [row["is_match"] for row in found] == [True, False]
+
+
 def test_every_starter_gold_matches_itself_in_a_box(warehouse):
     golds = rows(open_database(), "select answer from read_json(?)", [str(DATA / "starter.jsonl")])
     cases = [{"gold": row["answer"], "response": f"$\\boxed{{{row['answer']}}}$"} for row in golds]

@@ -5,7 +5,7 @@ create macro without_markup(text) as text
     -- A sentence with one bold number, and no other number or "or", gives that number.
     .regexp_replace('^[A-Za-z][^*]* \*\*([^*]*\d[^*]*)\*\*(?:[^*\do]|[^ *\d]o|o[^r*\d])*$', '\1')
     -- Python's power.
-    .regexp_replace('(\w)\*\*(-?[\w(])', '\1^\2', 'g')
+    .regexp_replace('(\w)\*\*(-?[\w(])|(\))\*\*(-?[\d(])', '\1\3^\2\4', 'g')
     -- A command whose backslash was escaped twice.
     .regexp_replace(
         '\\\\(d?frac|sqrt|pi|text|left|right|big|cdot|times|infty|ln|log|sin|cos|tan)', '\\\1', 'g'
@@ -18,7 +18,7 @@ create macro without_markup(text) as text
     -- Bold, money signs, delimiters, sizes, colours, calculator notes, tokens and ticks go.
     .regexp_replace(
         '(\\\\)|\*\*|`|\\?[$€£¥]|\\[][()!]|\\(?:left|right|[bB]igg?[lr]?|displaystyle|boxed)\b\.?'
-        || '|\\color\{\w+\}|<<[^<>]*>>|<\|\w+\|>|[✅✓✔\x{200b}\x{fe0f}]',
+        '|\\color\{\w+\}|<<[^<>]*\d[^<>]*>>|[✅✓✔\x{200b}\x{fe0f}]|' || end_token(),
         '\1', 'g'
     )
     -- Any run of spacing is one space. Here and above, a matrix's \\ is matched first and kept.
@@ -40,10 +40,10 @@ create macro without_padding(text) as text
     -- A closing ellipsis is kept, as the mark of a list that goes on.
     .regexp_replace(',? ?(?:\.\.\.|…|\\[lc]?dots)$', ', …')
     -- Quotes or angle brackets around the whole, then punctuation at its ends.
-    .regexp_replace('^"([^"]*)"\.?$|^<([^<>,]*)>$', '\1\2')
+    .regexp_replace('^"([^"]*)"\.?$|^<([^<>,]*\w[^<>,]*)>$', '\1\2')
     .regexp_replace('^[ :]+|[ .,;*]+$', '', 'g')
-    -- \text or italics around the whole, or a brace that closes nothing.
-    .regexp_replace('^\\text\{([^{}]*?)\.?\}$|^[*_]([^*_]+)_?$|^([^{}]*)\}+$', '\1\2\3')
+    -- \text or italics around the whole, or a brace that closes nothing after a value.
+    .regexp_replace('^\\text\{([^{}]*?)\.?\}$|^[*_]([^*_]+)_?$|^([^{}]*\w[^{}]*)\}+$', '\1\2\3')
     -- A fraction of integers is a/b, and an integer has no plus sign or idle zeros.
     .regexp_replace('^(-?)\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))$', '\1\2\3/\4\5')
     .regexp_replace('^\+?(-?)0*(\d+)(?:\.0+)?$', '\1\2');
@@ -59,6 +59,10 @@ create macro polarity(text) as case
 end;
 
 create macro is_small_fraction(text) as regexp_full_match(text, '-?\d{1,18}(?:/[1-9]\d{0,17})?');
+
+create macro is_in_lowest_terms(fraction) as
+gcd(split_part(fraction, '/', 1)::bigint, try_cast(split_part(fraction, '/', 2) as bigint)) = 1
+is not false;
 
 create macro cross_product(one, other) as
 split_part(one, '/', 1)::hugeint * coalesce(nullif(split_part(other, '/', 2), ''), '1')::hugeint;

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import ascii_lowercase
 
 from irwh.score.check.prose import Item
 from irwh.score.check.structure import in_order, is_equation, name_of, pair_off, same, same_region
@@ -96,7 +97,8 @@ def _by_name(trees: list[Node], order: Node | None = None) -> list[Node]:
         return trees[:1]
     if order and set(order.args) == {name_of(tree) for tree in trees}:
         return sorted(trees, key=lambda tree: order.args.index(tree.args[0]))
-    if len(names) == len(trees) and (set(names) <= set("xyz") or set(names) <= set("abcd")):
+    # Neighbours in the alphabet, such as p and q, have an order. Others stay as they are written.
+    if len(names) == len(trees) and "".join(sorted(names)) in ascii_lowercase:
         return sorted(trees, key=lambda tree: tree.args[0].text)
     return trees
 

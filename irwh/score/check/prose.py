@@ -1,20 +1,24 @@
 """Finding the values in a phrase: "The roots are x = 2 and x = 3 (both real)" has two."""
 
 import re
+from functools import lru_cache
 from itertools import permutations, product
 from typing import NamedTuple
 
 from irwh.score.check.syntax import FUNCTIONS, GREEK, Node, UnreadableError, parse
-from irwh.score.check.words import DOUBT, NEGATION, unit_of, with_symbols
+from irwh.score.check.words import DOUBT, NEGATION, any_of, unit_of, with_symbols
 
-_SHORT = "an|as|at|be|by|he|if|in|is|it|no|of|on|or|so|to|we|cm|km|kg|ft|sq|mph|lbs|hrs|dry|try"
-_SHORT += "|cost|mint"  # not cos t and min t
-_NOT_WORD = re.compile(rf"[a-z]?(?:{FUNCTIONS})[xyzt]?|(?i:{GREEK})|a?b?c?d?e?|[a-z]pi|pi[a-z]")
+_SHORT = "an|as|at|be|by|he|if|in|is|it|no|of|on|or|so|to|we|cm|km|kg|ft|sq|mph|lbs|hrs"
+_NOT_WORD = re.compile(rf"[a-z]?(?:{FUNCTIONS})[xyz]?|(?i:{GREEK})|a?b?c?d?e?|[a-z]pi|pi[a-z]")
 _LETTERS = re.compile(r"(?<![\\A-Za-z_^])(?<![_^]\{)(?<!begin\{)(?<!end\{)[A-Za-z]+(?:'s|'t)?")
 _ABOUT = r"(?:(?:approximately|about|exactly|roughly|only|equal to|given by|at most|at least) ?)*"
 _COPULA = re.compile(
-    rf"(?:\b(?:is|are|was|were|(?<!\bto )be|(?:out|found) to be|equals?|gives?|get"
-    rf"|converges to)\b(?: ?:)?|(?<=[a-z]{{2}}):) ?{_ABOUT}"
+    any_of(
+        r"\b(?:is|are|was|were|equals?|gives?|get|converges to)\b(?: ?:)?",
+        r"\b(?:(?<!\bto )be|(?:out|found) to be)\b(?: ?:)?",
+        r"(?<=[a-z]{2}):",  # the colon after a word
+    )
+    + f" ?{_ABOUT}"
 )
 _REASON = (
     r"\b(?:where|because|since|which|i\.e\.|e\.g\.|so that|such that|achieved|attained|giving)"
@@ -28,12 +32,18 @@ APPLIED = (
     r"double|triple|(?i:any|every)thing but"
     r"|(?:(?:a|any) (?:divisor|factor)|square|cube|reciprocal|inverse|opposite|log\w*) of"
 )
+ARITHMETIC = (
+    "plus|minus|twice|half|dozen|squared|cubed|factorial|power|multiples?|divided|mod(?:ulo)?"
+)
 # These change the value that they stand beside.
 _OPERATORS = re.compile(
-    r"\b(?:than|times|squared|cubed|factorial|plus|minus|twice|half|root of|except|between|above"
-    r"|below|under|dozen|halves|thirds?|fourths?|fifths?|tenths?|divided|power|multiples?|mod|modulo|wrong)\b"
-    r"|\bor (?:more|less|fewer|greater|higher|lower)|\btoo [a-z]+"
-    rf"|\b(?:over|{APPLIED}) $"
+    any_of(
+        rf"\b(?:{ARITHMETIC}|times|root of|halves|thirds?|fourths?|fifths?|tenths?)\b",
+        r"\b(?:than|except|between|above|below|under|wrong)\b",
+        r"\bor (?:more|less|fewer|greater|higher|lower)",
+        r"\btoo [a-z]+",
+        rf"\b(?:over|{APPLIED}) $",
+    )
 )
 # A list that goes on past the values that it names.
 OPEN_ENDED = re.compile(
@@ -42,11 +52,15 @@ OPEN_ENDED = re.compile(
 )
 _SECOND_VALUE = re.compile(r", or -?\d|\b(?:otherwise|alternatively|also possible)")
 # JSON keys, and titles such as "Case 1:".
-_LABELS = re.compile(r'"[A-Za-z_ ]+" ?: ?|\b(?:Case|Solution|Sequence) \d ?\}?: ?')
+_LABELS = re.compile(r'"[A-Za-z_ ]+" ?: ?|\b[A-Z][a-z]+ \d ?\}?:(?!\d) ?')
 # All that leads up to the last step of an argument.
 _PREMISES = re.compile(
-    r"^.*(?:(?:\\(?:Rightarrow|implies|therefore)|[⇒→∴]) ?(?=[A-Za-z]=)|, so (?!that)(?=.*\d)"
-    r"|, which (?:equals|simplifies to|totals|makes) (?=[-\d\\(]|\w=))"
+    "^.*"
+    + any_of(
+        r"(?:\\(?:Rightarrow|implies|therefore)|[⇒→∴]) ?(?=[A-Za-z]=)",  # ⇒ x = 3
+        r", so (?!that)(?=.*\d)",
+        r", which (?:equals|simplifies to|totals|makes) (?=[-\d\\(]|\w=)",
+    )
 )
 _NAME = r"[A-Za-z](?:_\w|_\{\w+\})?"
 _PERMUTED = re.compile(
@@ -66,6 +80,7 @@ class Item(NamedTuple):
     label: frozenset[str] = frozenset()  # the words around it, as in "3 boys"
 
 
+@lru_cache(maxsize=256)  # Each rule asks for it.
 def plain(text: str) -> str:
     """The text without its text wrappers and alignment."""
     if re.search(r"\\begin\{(?:align|gather|cases|array\}\{l\})", text) and "matrix" not in text:
@@ -165,7 +180,7 @@ def _item(text: str) -> tuple[str, str]:
     while word := _opening_word(text):
         lead, text = f"{lead} {word}", text[len(word) :].lstrip(" :=")
     text = re.sub(r"^\\(?:lim|int|sum|prod|det|deg|dim)(?![a-z]).*=(?![^{]*\})", "", text)
-    text = re.sub(r"(?<=\d)-(?=the |a )| \\Omega$", " ", text)
+    text = re.sub(r"(?<=\d)-(?=the |a )", " ", text)
     text = re.sub(r"^[≈~] ?|^\\?(?:min|max) ?[=:]", "", text)
     text = re.sub(r"(?<=_\{)\\triangle ?", "", text)
     # The name of an angle is one symbol.

@@ -2,60 +2,149 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from itertools import product
 from string import ascii_uppercase
+from typing import NamedTuple
 
-from irwh.score.check.choices import letter_of, letters_in, names_another, options
+from irwh.score.check import choices as choice
+from irwh.score.check.dates import date_of, states_date
+from irwh.score.check.languages import in_english, with_plain_characters
 from irwh.score.check.lists import joined_bounds, same_list
+from irwh.score.check.phrases import is_phrase, is_sequence, mentions, same_phrase, same_sequence
 from irwh.score.check.prose import Item, forms, has_value, items, plain, words
-from irwh.score.check.sentences import asserted, worked_result
+from irwh.score.check.sentences import asserted, sentence_with_new_number, worked_result
 from irwh.score.check.syntax import UnreadableError, respell
-from irwh.score.check.words import DOUBT, NEGATION, concept, contradicts, with_units_as_words
+from irwh.score.check.words import (
+    DOUBT,
+    NEGATION,
+    concept,
+    contradicts,
+    with_symbols,
+    with_units_as_words,
+)
 
 _GROUPED = re.compile(r"(?<![\d.,(\[])[1-9]\d{0,2}(?:\d*(?=,0))?(?:,\d{3})+(?!,?\d)")
 _BOUND = re.compile("at least|at most|up to", re.IGNORECASE)
 _FILLER = {"the", "a", "an", "it", "is", "are", "there", "such", "does", "do", "indeed", "and"}
-# Words that the question implies: "isosceles" says as much as "isosceles triangle".
-_IMPLIED = {"triangle", "player", "wins", "quadrant"}
 _VERB = re.compile(r" (?:will|can|should|had|won|[a-z]+s|[a-z]+ed)\b")
 _ANY_POLARITY = re.compile(r"\b(?:yes|true|false)\b|\bno(?=$|[,.;)]| or\b)", re.IGNORECASE)
+_BRACKETS = re.compile(r"[][(){}<> ]+")
+_NUMBERED_NAME = re.compile(r"(?:[A-Z][a-z]+ )*([A-Z][a-z]+) (\d+)")  # Apollo 11
+_CONCLUSION = re.compile(r"(?i)\b(?:so|thus|therefore|hence|answer)\b")
+
+
+class Reply(NamedTuple):
+    """What is known of a reply and its problem, whichever gold it is compared with."""
+
+    answer: str  # the stated answer, or else the closing sentence
+    text: str  # all of a short reply that states no answer
+    question: str
+    context: str
+    offered: dict[str, str]
 
 
 def check(
     gold: str,
     predicted: str,
-    question: str,
+    context: str,
     choices: list[str] | None = None,
     accepted: list[str] | None = None,
+    question: str | None = None,
+    short_reply: str | None = None,
 ) -> tuple[bool, str]:
-    """The verdict and its rule. `question` is the part that holds options or asks yes or no.
+    """The verdict and its rule. `context` is a normalised question with options or a yes or no.
 
     `choices` are the options where the dataset lists them. Any one of `accepted` is right.
+    `question` comes with answers in words, and `short_reply` where no answer is stated.
     """
-    predicted, question = respell(predicted), respell(question)
-    offered = dict(zip(ascii_uppercase, map(respell, choices or ()), strict=False))
-    offered = offered or options(question)
+    context = _spelled(context)
+    offered = dict(zip(ascii_uppercase, map(_spelled, choices or ()), strict=False))
+    reply = Reply(
+        _spelled(predicted),
+        with_plain_characters(short_reply or ""),
+        with_plain_characters(question or ""),
+        context,
+        offered or choice.options(context),
+    )
     for each in dict.fromkeys([gold, *(accepted or ())]):
-        verdict = _check_one(respell(each), predicted, question, offered)
+        try:
+            verdict = _by_kind(_spelled(each), reply)
+        except RecursionError:  # Hundreds of terms or brackets are not readable as maths.
+            verdict = False, "text"
         if verdict[0]:
             break
     return verdict
 
 
-def _check_one(
-    gold: str, predicted: str, question: str, offered: dict[str, str]
-) -> tuple[bool, str]:
-    try:
-        if (verdict := _choice(gold, predicted, offered)) is not None:
-            return verdict, "choice"
-        if (verdict := _yes_no(plain(gold), plain(predicted), question)) is not None:
-            return verdict, "yes_no"
-        return _value(gold, predicted)
-    except RecursionError:  # Hundreds of terms or brackets are not readable as maths.
-        return False, "text"
+@lru_cache(maxsize=256)
+def _spelled(text: str) -> str:
+    return respell(with_plain_characters(text))
 
 
-def _value(gold: str, predicted: str) -> tuple[bool, str]:
+def _by_kind(gold: str, reply: Reply) -> tuple[bool, str]:
+    """The gold's kind decides how the reply is read."""
+    ours, theirs = plain(gold), plain(reply.answer)
+    if (verdict := _choice(gold, reply)) is not None:
+        return verdict, "choice"
+    if _BRACKETS.fullmatch(gold):
+        closing = re.split(r"\bis\b|:", reply.answer)[-1]
+        return re.sub("[ \"'\\\\]", "", closing) == gold.replace(" ", ""), "sequence"
+    if date := date_of(ours):
+        return any(states_date(date, text, reply.question) for text in _passages(reply)), "date"
+    if is_sequence(ours):
+        return same_sequence(ours, theirs), "sequence"
+    if (verdict := _yes_no(ours, theirs, reply.context)) is not None:
+        return verdict, "yes_no"
+    if is_phrase(ours) and not concept(ours):
+        return _phrase(gold, reply), "text"
+    if named := _NUMBERED_NAME.fullmatch(ours):
+        if _is_mentioned(ours, reply):
+            return True, "text"
+        if re.search(rf"\b(?!{named[1]}\b)[A-Z][a-z]+ {named[2]}\b", theirs):
+            return False, "text"
+    return _number_or_expression(gold, reply)
+
+
+def _number_or_expression(gold: str, reply: Reply) -> tuple[bool, str]:
+    answer = in_english(reply.answer, gold)
+    if re.search(r"\blist\b", reply.question):  # and so [1, 2] is no interval
+        gold, answer = (re.sub(r"^\[([^][]*)\]$", r"(\1)", text) for text in (gold, answer))
+    verdict = _value(gold, answer, reply.question)
+    if verdict[0] or concept(plain(gold)) or concept(plain(answer)):
+        return verdict
+    if words(plain(gold)) and _is_mentioned(plain(gold), reply):
+        return True, "text"
+    if sentence := sentence_with_new_number(reply.text, reply.question):
+        if _CONCLUSION.search(answer) and has_value(with_symbols(answer)):
+            return verdict
+        return _value(gold, in_english(_spelled(sentence), gold), reply.question)[0], "sentence"
+    gives_no_value = reply.text and len(words(answer)) > 2 and not has_value(with_symbols(answer))
+    return (False, "no_answer") if gives_no_value else verdict
+
+
+def _passages(reply: Reply) -> list[str]:
+    """Where to look for a date or a phrase. A reply that draws a conclusion is held to it."""
+    answer = plain(reply.answer)
+    return [reply.text] if reply.text and not _CONCLUSION.search(answer) else [answer]
+
+
+def _is_mentioned(phrase: str, reply: Reply) -> bool:
+    return any(mentions(text, phrase, reply.question) for text in _passages(reply))
+
+
+def _phrase(gold: str, reply: Reply) -> bool:
+    ours, theirs = plain(gold), plain(reply.answer)
+    if same_phrase(ours, theirs, reply.question) or _same_text(ours, theirs):
+        return True
+    if _is_mentioned(ours, reply):
+        return True
+    # "Two thirds" and "n is even" are maths. Other words, read so, would be equal in any order.
+    is_maths = re.match(r"[a-z] is ", ours) or (with_symbols(ours) != ours and ours[1:].islower())
+    return bool(is_maths) and _value(gold, reply.answer)[0]
+
+
+def _value(gold: str, predicted: str, question: str = "") -> tuple[bool, str]:
     if "mod" not in gold:
         predicted = re.sub(r"^(\d+) ?\\pmod\{\d+\}$", r"\1", predicted)
     if _same_text(plain(gold), plain(predicted)):
@@ -65,8 +154,7 @@ def _value(gold: str, predicted: str) -> tuple[bool, str]:
         return ours == theirs, "concept"
     # "No" denies that a thing exists, and "0 roots" counts none, where a bare 0 may be a root.
     if (ours == "nothing" and predicted.lower() == "no") or (
-        theirs == "nothing"
-        and re.match(r"(?:At most )?0 (?:[a-z-]+ )?[a-z]{3,}s\b|0 \(.*\bno", gold)
+        theirs == "nothing" and re.match(r"0 (?:[a-z-]+ )?[a-z]{3,}s\b", gold)
     ):
         return True, "concept"
     if contradicts(plain(gold), plain(predicted)):
@@ -85,7 +173,7 @@ def _value(gold: str, predicted: str) -> tuple[bool, str]:
         answers += _readings(predicted.rstrip("!"))
     if _matches(golds, answers):
         return True, "equivalence"
-    if golds and (number := asserted(predicted)):
+    if golds and (number := asserted(predicted, question)):
         return _matches(golds, _readings(number)), "sentence"
     return False, "equivalence" if golds and answers else "text"
 
@@ -107,8 +195,9 @@ def _readings(text: str) -> list[list[Item]]:
 
 
 def _content(text: str) -> list[str]:
-    said = [word for word in re.findall(r"\w+|[^\w\s,.;!]", text.lower()) if word not in _FILLER]
-    return [word for word in said if word not in _IMPLIED] or said
+    said = re.findall(r"\w+|[^\w\s,.;!]", text.lower())
+    # A closing "A" is a name, as in "vitamin A".
+    return [word for word in said if word not in _FILLER] + re.findall(r"(?<= )A$", text)
 
 
 def _same_text(gold: str, predicted: str) -> bool:
@@ -136,36 +225,75 @@ def _says(sentence: str, short: str) -> bool:
     """Whether a sentence ends in the short answer, or is about that one name."""
     if NEGATION.search(sentence) or not _content(short):
         return False
-    if re.fullmatch(r"(?:Player )?[A-Z][a-z]*", short) and sentence.startswith(f"{short} "):
+    if re.fullmatch(r"[A-Z][a-z]*(?: [A-Z][a-z]*)*", short) and sentence.startswith(f"{short} "):
         rest = sentence.removeprefix(short)
         if _VERB.match(rest):
             return not re.search(r"\b(?:[A-Z][a-z]|los[et]|wrong|incorrect|and\b)", rest)
-    verbs = re.finditer(r"\b(?:is|are|was|be|(?:be|falls?) on|faces|facing) ", sentence)
+    verbs = re.finditer(r"\b(?:is|are|was|be) ", sentence)
     return any(_content(short) == _content(sentence[verb.end() :]) for verb in verbs)
 
 
-def _choice(gold: str, predicted: str, offered: dict[str, str]) -> bool | None:
-    ours = letter_of(plain(gold), len(offered))
-    theirs = letter_of(plain(predicted), len(offered))
-    if (several := letters_in(plain(gold))) and (offered or not gold.isalpha()):
-        return several == letters_in(plain(predicted))
+def _choice(gold: str, reply: Reply) -> bool | None:
+    offered = reply.offered
+    if (several := choice.letters_in(plain(gold))) and (offered or not gold.isalpha()):
+        return several == (choice.letters_in(plain(reply.answer)) or _options_listed(reply))
+    numbered = choice.numbered_options(reply.question)
+    if gold in numbered and not has_value(reply.answer) and _phrase(numbered[gold], reply):
+        return True
+    ours = choice.letter_of(plain(gold), len(offered))
+    predicted = _picked(reply) if ours else reply.answer
+    theirs = choice.letter_of(plain(predicted), len(offered))
     if theirs and (ours or theirs[0] in offered):
         letter, said = theirs
+        said = re.sub(r"\b(?:because|since)\b.*", "", said).strip(", ")
         meant = _options_meant(said, offered) if said else []
         if re.match(r"is (?:not|wrong|incorrect|false)", said):
             return False
-        if letter not in meant and (meant or names_another(letter, said)):
+        if letter not in meant and (meant or choice.names_another(letter, said)):
             return False
         if ours:
-            return letter == ours[0] and not names_another(letter, ours[1])
+            return letter == ours[0] and not choice.names_another(letter, ours[1])
         return _options_meant(gold, offered) == [letter] or None
     if ours and ours[1] and _value(ours[1], predicted)[0]:
-        return not names_another(*ours)
+        return not choice.names_another(*ours)
     if ours and ours[0] in offered:
-        return _options_meant(predicted, offered) == [ours[0]]
-    return (
-        theirs and theirs[1] and not names_another(*theirs) and _value(gold, theirs[1])[0]
-    ) or None
+        return (_options_meant(predicted, offered) or _options_named(reply)) == [ours[0]]
+    if theirs and theirs[1] and not choice.names_another(*theirs):
+        return _value(gold, theirs[1])[0] or None
+    return None
+
+
+def _picked(reply: Reply) -> str:
+    """The words that pick an option: the answer, the one label in it, or the opening line."""
+    answer = in_english(reply.answer, "")
+    if choice.letter_of(plain(reply.answer), len(reply.offered)):
+        return reply.answer
+    if choice.letter_of(plain(answer), len(reply.offered)):
+        return answer
+    if not reply.offered:
+        return reply.answer
+    opening = None if _CONCLUSION.match(answer) else choice.opening_option(reply.text)
+    return opening or choice.sole_label(plain(answer)) or reply.answer
+
+
+def _options_listed(reply: Reply) -> set[str]:
+    """The letters of "A. 2, C. 8", if each has its own value."""
+    parts = re.split(r"(?:[,;]|,? and) (?=\(?[A-Z][).:])", plain(reply.answer))
+    picks = [choice.letter_of(part, len(reply.offered)) for part in parts]
+    letters = [
+        pick[0] for pick in picks if pick and pick[0] in _options_meant(pick[1], reply.offered)
+    ]
+    return set(letters) if len(letters) == len(parts) else set()
+
+
+def _options_named(reply: Reply) -> list[str]:
+    """The options in words that the answer's sentence names."""
+    stem = re.split(r"\(?\bA[).:]", reply.question)[0]
+    return [
+        letter
+        for letter, option in reply.offered.items()
+        if is_phrase(plain(option)) and mentions(plain(reply.answer), plain(option), stem)
+    ]
 
 
 def _options_meant(text: str, offered: dict[str, str]) -> list[str]:
@@ -212,7 +340,7 @@ def _echoed_polarity(text: str, question: str) -> bool | None:
 def _yes_no(gold: str, predicted: str, question: str) -> bool | None:
     if (ours := _polarity(gold)) is None or (concept(gold) and concept(predicted)):
         return None
-    theirs = _polarity(predicted)
+    theirs = _polarity(in_english(predicted, gold))
     if has_value(gold) and has_value(predicted) and theirs in (ours, None):
         return _value(*(re.sub(r"(?i)^(?:yes|no)\W+", "", text) for text in (gold, predicted)))[0]
     return ours == (_echoed_polarity(predicted, question) if theirs is None else theirs)

@@ -13,6 +13,7 @@ from irwh.score.check.values import (
     evaluate,
     is_close,
     is_less,
+    points_around_constants,
     rounds_to,
     same_value,
     variables,
@@ -89,6 +90,8 @@ def _same(gold: Node, answer: Node) -> bool:
         return len(kinds) == 2 and digits[0] == digits[1]
     if any(same_value(gold, renamed, False) for renamed in _with_other_constants(gold, answer)):
         return True
+    if _same_antiderivative(gold, answer):
+        return True
     return any(
         same_value(gold, answer, is_literal)
         or rounds_to(answer, gold, True, is_literal)
@@ -115,19 +118,44 @@ def _renamed(tree: Node, names: dict[str, str]) -> Node:
     return tree._replace(args=tuple(_renamed(arg, names) for arg in tree.args))
 
 
+def _may_have_constants(tree: Node) -> bool:
+    """Whether a C can be an arbitrary constant. Beside A or B it is one more quantity."""
+    others = {name for name in variables(tree) if name[0] not in "cCK"}
+    return bool(others) and (not others & set("abAB") or bool(others - set("abAB")))
+
+
+def _terms(tree: Node) -> list[Node]:
+    return [term for arg in tree.args for term in _terms(arg)] if tree.kind == "+" else [tree]
+
+
+def _same_antiderivative(gold: Node, answer: Node) -> bool:
+    """Whether both add a constant of integration, and differ by a constant."""
+    constant = Node("symbol", text="C")
+    if constant not in _terms(gold) or not _may_have_constants(gold):
+        return False
+    if "C" not in variables(answer):
+        answer = _renamed(answer, dict.fromkeys({"c", "K"} - variables(gold), "C"))
+    if constant not in _terms(answer):
+        return False
+    difference = Node("+", (gold, Node("-", (answer,))))
+    points = [*map(Point, range(N_POINTS)), *points_around_constants(difference)]
+    gaps = [gap for point in points if (gap := evaluate(difference, point)) is not None]
+    return len(gaps) > 3 and all(is_close(gap, gaps[0]) for gap in gaps)
+
+
 def _with_other_constants(gold: Node, answer: Node) -> Iterator[Node]:
     """The letter of an arbitrary constant, as in x + C or 2k pi, is the writer's choice."""
     ours, theirs = variables(gold) - variables(answer), variables(answer) - variables(gold)
     if len(ours) == len(theirs) == 1:
         letters = ours | theirs
         is_period = letters <= set("kn") and Node("symbol", text="pi") in walk(gold)
-        if is_period or (letters <= set("cCK") and variables(gold) & set("xt")):
+        if is_period or (letters <= set("cCK") and _may_have_constants(gold)):
             yield _renamed(answer, {theirs.pop(): ours.pop()})
     numbered, others = (
         [name for name in sorted(variables(tree)) if re.fullmatch("[cC]_[1-4]", name)]
         for tree in (gold, answer)
     )
-    if 1 < len(numbered) == len(others) < 5 and variables(gold) & set("xt"):
+    if 1 < len(numbered) == len(others) < 5 and _may_have_constants(gold):
         for order in permutations(numbered):
             yield _renamed(answer, dict(zip(others, order, strict=True)))
 
@@ -205,7 +233,8 @@ def _is_multiple(one: tuple[str, Node], other: tuple[str, Node]) -> bool:
     if not variables(one[1]):
         return same(one[1], other[1]) and evaluate(one[1]) != 0
     quotient = Node("/", (one[1], other[1]))
-    ratios = [evaluate(quotient, Point(index)) for index in range(N_POINTS - 4)]
+    points = [*map(Point, range(N_POINTS - 4)), *points_around_constants(quotient)]
+    ratios = [evaluate(quotient, point) for point in points]
     ratios = [ratio for ratio in ratios if ratio is not None]
     return (
         len(ratios) > 3
@@ -277,9 +306,11 @@ def spans(tree: Node, names: set[Node]) -> list[Span]:
     if len(sides) == 3 and operators[0] in ">≥":
         sides, operators = sides[::-1], operators[::-1].translate(_FLIPPED)
     name, bound = sides[len(sides) // 3], sides[-1]
-    if name.text == "abs" and name.args[0].text in ("x", "a", "t") and operators in ("<", "≤"):
+    # |z| < 1 is a disc of complex numbers.
+    is_distance = name.text == "abs" and name.args[0].kind == "symbol" and name.args[0].text != "z"
+    if is_distance and operators in ("<", "≤"):
         name, operators, sides = name.args[0], operators * 2, (Node("-", (bound,)),)
-    elif name.text == "abs" and name.args[0].text in ("x", "a", "t") and operators in (">", "≥"):
+    elif is_distance and operators in (">", "≥"):
         below = Node("relation", (name.args[0], Node("-", (bound,))), operators.translate(_FLIPPED))
         return spans(below, names) + spans(
             Node("relation", (name.args[0], bound), operators), names

@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import mpmath
@@ -16,6 +17,9 @@ NOISE = mpmath.mpf(10) ** -130
 MAX_BITS = 400_000
 MAX_FACTORIAL = 30_000
 N_POINTS = 16
+MAX_CONSTANTS = 8
+_COUNTERS = ("n", "m", "k", "N")
+_PIECEWISE = ("abs", "min", "max", "floor", "ceil")
 
 Value = Any  # a Fraction, or one of mpmath's numbers
 
@@ -26,6 +30,8 @@ class Point(NamedTuple):
     seed: int = 0
     # The other way to read three notations: 25% as 25, 30° as 30, and log as base 10.
     is_literal: bool = False
+    # Variables that are set, and not drawn.
+    fixed: tuple[tuple[str, Fraction], ...] = ()
 
 
 def walk(tree: Node) -> Iterator[Node]:
@@ -71,7 +77,7 @@ def _variable(name: str, index: int) -> Value:
         return {"pi": +mpmath.pi, "e": +mpmath.e, "i": mpmath.j}[name]
     draw = random.Random(f"{name} {index}")
     # Letters that count things stand for whole numbers, so that (-1)^n and floor(n/2) make sense.
-    if name in ("n", "m", "k", "N"):
+    if name in _COUNTERS:
         size = index + 1 if name == "n" else draw.randrange(1, 24)
         return Fraction(size if index < N_POINTS - 4 else size * size)
     real = Fraction(draw.randrange(1, 10**6), 1_000_003) * (1, 3, 12)[index % 3]
@@ -171,7 +177,7 @@ def _value(tree: Node, point: Point) -> Value:
             digits, _, exponent = tree.text.lower().partition("e")
             return Fraction(digits) * _power(Fraction(10), Fraction(exponent or 0))
         case "symbol":
-            return _variable(tree.text, point.seed)
+            return dict(point.fixed).get(tree.text) or _variable(tree.text, point.seed)
         case "call":
             return _call(tree, point)
         case "∞":
@@ -196,6 +202,46 @@ def evaluate(tree: Node, point: Point = Point()) -> Value | None:  # noqa: B008
         return None
 
 
+def _constants(tree: Node) -> Iterator[Fraction]:
+    """The size of each largest part that has no variable, such as the 10^3 of x - 10^3."""
+    if variables(tree):
+        for arg in tree.args:
+            yield from _constants(arg)
+    elif (value := evaluate(tree)) is not None and 1e-12 < abs(value) < 1e12:
+        yield Fraction(float(abs(value))).limit_denominator(10**13)
+
+
+def _is_root(tree: Node) -> bool:
+    return tree.kind == "^" and any(
+        node.kind == "/" or "." in node.text for node in walk(tree.args[1])
+    )
+
+
+def points_around_constants(*trees: Node) -> Iterator[Point]:
+    """Points on both sides of each place where an expression may change its formula.
+
+    |x - 20| is 20 - x at every small x. A smooth expression has no such place, and gets no points.
+    """
+    nodes = [node for tree in trees for node in walk(tree)]
+    is_piecewise = any(node.text in _PIECEWISE and variables(node) for node in nodes)
+    if not is_piecewise and not any(_is_root(node) and variables(node) for node in nodes):
+        return
+    names = sorted(set().union(*map(variables, trees)))
+    sizes = sorted({size for tree in trees for size in _constants(tree)})[-MAX_CONSTANTS:]
+    # |x/10 - 20| turns at a product of its constants, and |20x - 1| at a quotient.
+    reach = 2 * math.prod((max(size, 1 / size) for size in sizes), start=Fraction(1))
+    places = [size * Fraction(percent, 101) for size in sizes for percent in (97, 107)]
+    places += [reach + Fraction(1, 7), 1 / (reach + Fraction(1, 7))]
+    # Under a root, several variables are taken to be positive: sqrt(ab) is sqrt(a) sqrt(b).
+    if is_piecewise or len(names) == 1:
+        places += [-place for place in places]
+    groups = dict.fromkeys([*((name,) for name in names), tuple(names)])
+    for index, (place, group) in enumerate(product(places, groups)):
+        whole = Fraction(math.ceil(abs(place)))
+        fixed = tuple((name, whole if name in _COUNTERS else place) for name in group)
+        yield Point(index % (N_POINTS - 4), fixed=fixed)
+
+
 def same_value(one: Node, other: Node, is_literal: bool) -> bool:
     """Whether two expressions agree at every sample point where both are defined."""
     has_variables = variables(one) or variables(other)
@@ -203,8 +249,9 @@ def same_value(one: Node, other: Node, is_literal: bool) -> bool:
     is_strict = sum(any(node.text == "abs" for node in walk(tree)) for tree in (one, other)) == 1
     n_real = n_complex = 0
     differs_when_complex = False
-    for index in range(N_POINTS if has_variables else 1):
-        pair = [evaluate(tree, Point(index, is_literal)) for tree in (one, other)]
+    drawn = map(Point, range(N_POINTS if has_variables else 1))
+    for point in chain(drawn, points_around_constants(one, other)):
+        pair = [evaluate(tree, point._replace(is_literal=is_literal)) for tree in (one, other)]
         if None in pair:
             continue
         if is_strict or all(map(is_real, pair)):

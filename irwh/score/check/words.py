@@ -1,6 +1,13 @@
 """Words that stand for values: numbers, units, and answers such as "no solution"."""
 
 import re
+from functools import lru_cache
+
+
+def any_of(*patterns: str) -> str:
+    """One pattern of several, so that each can have a line and a comment."""
+    return f"(?:{'|'.join(patterns)})"
+
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -55,22 +62,36 @@ UNITS = {
     "ampere": "A|amps?|[Aa]mperes?",
     "kelvin": "K|[Kk]elvins?",
     "hertz": "Hz|[Hh]ertz",
+    "ohm": r"\\Omega|[Oo]hms?",
 }
 _UNIT = "|".join(UNITS.values())
-_BARE_UNIT = re.compile(
-    rf"(?:\\text\{{ ?|(?:(?<![\w^_/+*-])[\d.]*\d(?: |(?=[ck]m|kg|mm|m[lL]|ft|[ap]m))|° ?|^-[\d.]+ )"
-    rf")({_UNIT}|[a-zA-Z]{{1,2}}(?<![ei])(?<!or)(?=\}}))(?![A-Za-z(+_=-])"
+_BEFORE_UNIT = any_of(
+    r"\\text\{ ?",
+    r"(?<![\w^_/+*-])[\d.]*\d(?: |(?=[ck]m|kg|mm|m[lL]|ft|[ap]m))",  # 5 m, 5cm
+    r"^-[\d.]+ ",
+    r"(?<![\w.])10\^(?:-?\d+|\{-?\d+\}) ",  # 10^{-7} m
+    r"° ?",
 )
+_OTHER_UNIT = r"[a-zA-Z]{1,2}(?<![ei])(?<!or)(?=\})"  # at the end of a \text
+_BARE_UNIT = re.compile(rf"{_BEFORE_UNIT}({_UNIT}|{_OTHER_UNIT})(?![A-Za-z(+_=-])")
 
-_CONCEPTS = {
-    "nothing": r"∅|dne|none|undefined|nonexistent|(?:the )?empty(?: set)?"
-    r"|(?:.* )?(?:does not|doesn't|do not) exist|(?:[a-z ]+(?: is|'s) )?(?:im|not )possible"
-    r"|(?:there (?:is|are|exists?) |.* has )?no (?:such [a-z]+|"
+_SOLUTIONS = (
     r"(?:(?:real|such|integer|positive|possible|valid) )*"
-    r"(?:solutions?|roots?|zeros|values?|limit|numbers?|integers?|functions?|pairs?))"
-    r"(?: exists?| in (?:the )?(?:positive |real )?(?:integers|numbers|reals))?",
-    "infinite": r"\+?∞|(?:.* (?:is|are) )?(?:infinite(?:ly many)?(?: [a-z]+)?|unbounded)"
-    r"|(?:.* )?diverges to ?\+?∞|positive ∞",
+    r"(?:solutions?|roots?|zeros|values?|limit|numbers?|integers?|functions?|pairs?)"
+)
+_CONCEPTS = {
+    "nothing": any_of(
+        r"∅|dne|none|undefined|nonexistent|(?:the )?empty(?: set)?",
+        r"(?:.* )?(?:does not|doesn't|do not) exist",
+        r"(?:[a-z ]+(?: is|'s) )?(?:im|not )possible",
+        rf"(?:there (?:is|are|exists?) |.* has )?no (?:such [a-z]+|{_SOLUTIONS})"
+        r"(?: exists?| in (?:the )?(?:positive |real )?(?:integers|numbers|reals))?",
+    ),
+    "infinite": any_of(
+        r"\+?∞|positive ∞",
+        r"(?:.* (?:is|are) )?(?:infinite(?:ly many)?(?: [a-z]+)?|unbounded)",
+        r"(?:.* )?diverges to ?\+?∞",
+    ),
     "divergent": r"(?:[a-z ]+ )?diverge(?:s|nt)",
     "convergent": r"(?:[a-z ]+ )?converge(?:s|nt)",
 }
@@ -93,6 +114,7 @@ _CONTRASTS = [
         ("up(?:wards?)?", "down(?:wards?)?"),
         ("clockwise", "(?:counter|anti)clockwise"),
         ("odd", "even"),
+        ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
         (r"converge\w+", r"diverge\w+"),
         (r"[cmk]?m\^2|square \w+s", r"[cmk]?m\^3|cubic \w+s"),
     )
@@ -102,12 +124,24 @@ _CONTRASTS = [
 def contradicts(one: str, other: str) -> bool:
     """Whether the texts take different sides of a contrast, such as north and south."""
     for group in _CONTRASTS:
-        ours, theirs = ({word for word in group if word.search(text)} for text in (one, other))
-        if ours and theirs and not ours & theirs:
+        ours = {word for word in group if word.search(one)}
+        theirs = ours and {word for word in group if word.search(other)}
+        if theirs and not ours & theirs:
             return True
     return False
 
 
+def names_rival(gold: str, text: str) -> bool:
+    """Whether the text takes a side of the gold's contrast that the gold does not."""
+    return any(
+        word.search(text) and not word.search(gold)
+        for group in _CONTRASTS
+        if any(word.search(gold) for word in group)
+        for word in group
+    )
+
+
+@lru_cache(maxsize=256)
 def concept(text: str) -> str | None:
     """The name of an answer that has many wordings and no number."""
     text = re.sub(r"^no, | \(.*\)$|,? (?:because|since|as) .*", "", text.lower())
@@ -131,6 +165,7 @@ def _digits(found: re.Match[str]) -> str:
     return f"{total + group}" + (f"/{PARTS[found[1].lower()]}" if found[1] else "")
 
 
+@lru_cache(maxsize=256)
 def with_symbols(text: str) -> str:
     """The text with number words and spoken operators as symbols."""
     # "Two linked rings" describes a thing, while "two rings" counts.
@@ -169,7 +204,7 @@ def with_units_as_words(text: str) -> str:
     """The text with the m of "5 m" as a word. It could also be a variable, so both are tried."""
 
     def spelled(found: re.Match[str]) -> str:
-        unit = "inch" if found[1] == "in" else unit_of(found[1]) or "units"
+        unit = {"in": "inch", "\\Omega": "ohm"}.get(found[1]) or unit_of(found[1]) or "units"
         return f"{found[0].removesuffix(found[1])} {unit} "
 
     return _BARE_UNIT.sub(spelled, text)

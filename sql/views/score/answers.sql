@@ -1,7 +1,9 @@
 -- One row per response that a run uses, with the answer in it and without its text.
 
 with shortened as (
-    select *, after_opening_reasoning(response_text) as rest
+    select
+        prompt_hash, model_key, repeat_idx, fetch_id, finish_reason, completion_tokens,
+        response_text, after_opening_reasoning(response_text) as rest
     from stored.responses
     semi join trials using (prompt_hash, model_key, repeat_idx)
 ),
@@ -33,6 +35,7 @@ extracted as materialized (
         exact_predicted, echo_hash,
         stated_answer is not null as is_stated,
         coalesce(stated_answer, closing_prose(text))[:5000] as math_predicted,
+        case when stated_answer is null and strlen(text) <= 1000 then text end as short_reply,
         -- The stored estimate, at four characters a token, counts inline reasoning too.
         case
             when strlen(text) < strlen(response_text)

@@ -44,7 +44,13 @@ select
     math_forms[-n_choices:] as math_choices,
     math_forms[2:1 + len(accepted_answers)] as math_accepted,
     exact_forms[3:2 + len(accepted_answers)] as exact_accepted,
-    -- The checker needs the question only if it asks for a yes or no, or has options in its text.
+    has_word(math_gold) as gold_has_word,
+    substring(question, -1500) as question_end,
+    case
+        when contains(math_gold, '/')
+            then regexp_matches(question, '(?i)simplif|(?:lowest|simplest) (?:terms|form)')
+    end is true as wants_lowest_terms,
+    -- The checker needs the question normalised only if it asks for a yes or no, or has options.
     case
         when choices is not null then ''
         when gold_polarity is not null

@@ -23,8 +23,16 @@ joined as (
         coalesce(
             exact_predicted_form = exact_gold or list_contains(exact_accepted, exact_predicted_form),
             false
-        ) as is_exact_match
-    from trials
+        ) as is_exact_match,
+        -- The checker gets this only where it reads it, so that other pairs stay alike.
+        case
+            when gold_has_word or has_word(math_form) or contains(math_gold, ',') then question_end
+        end as question
+    from (
+        select
+            run_id, item_index, k, repeat_idx, prompt_hash, model_key, dataset_checksum, row_index
+        from trials
+    )
     inner join answers using (prompt_hash, model_key, repeat_idx)
     inner join golds using (dataset_checksum, row_index)
     left join settings using (run_id)
@@ -53,12 +61,14 @@ ruled as (
                     rule: 'number',
                     is_match: cross_product(math_form, math_gold)
                         = cross_product(math_gold, math_form)
+                        and (not wants_lowest_terms or is_in_lowest_terms(math_form))
                 }
                 when regexp_full_match(math_form || math_gold, '[A-J]{2}')
                     then {rule: 'choice', is_match: false}
                 when gold_polarity is not null and polarity(math_form) is not null
                     then {rule: 'yes_no', is_match: polarity(math_form) = gold_polarity}
-                when not is_stated and context = ''
+                when not is_stated and context = '' and not gold_has_word
+                    and regexp_matches(short_reply, '\d') is not true
                     and regexp_full_match(math_form, '(?:[A-Za-z'',;:.!?-]+ ){2,}[A-Za-z!?]+')
                     and not regexp_matches(math_form, '(?i)\b(?:is|are|has|have|no|exists?)\b')
                     and not has_number_word(math_form)
@@ -100,7 +110,7 @@ select
     end as gold_normalized,
     case
         when decision is null then md5(concat(
-            to_json([math_gold, math_form, context]),
+            to_json([math_gold, math_form, context, question, short_reply]),
             'choices' || to_json(math_choices),
             'accepted' || to_json(math_accepted)
         ))
@@ -108,6 +118,8 @@ select
     case when decision is null then context end as context,
     case when decision is null then math_choices end as math_choices,
     case when decision is null then math_accepted end as math_accepted,
+    case when decision is null then question end as question,
+    case when decision is null then short_reply end as short_reply,
     is_stated,
     is_cut_off,
     exact_predicted is not null as has_visible_text,
