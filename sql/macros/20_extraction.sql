@@ -18,7 +18,7 @@ create macro reasoning_opener() as
 '\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING|inner_prefix|think)\|>'
 '|<\|channel\|?>(?:analysis|thought)'
 -- Harmony's channel, from a server that strips its tokens.
-'|^analysis';
+'|^analysis[A-Z]';
 
 create macro reasoning_closer() as
 '\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING|inner_suffix|/think)\|>'
@@ -32,7 +32,7 @@ create macro without_reasoning(text) as case
         '<[/|]*(?:\w+:)?(?i:think|thought|reasoning|scratchpad|begin_of|channel|inner_|\w+_th)'
     )
         or contains(text, 'THINK]') or contains(text, '▷')
-        or starts_with(text, 'analysis') and not starts_with(text, 'analysis ')
+        or starts_with(text, 'analysis')
     then text
         .regexp_replace(reasoning_opener(), '<think>', 'g')
         .regexp_replace(reasoning_closer(), '</think>', 'g')
@@ -111,7 +111,7 @@ create macro marked_value_pattern() as
 -- or one line.
 '|[^\s*_:].*))';
 
--- "The answer is" in running prose counts only before a colon, or something like a value.
+-- "The answer is" in running prose counts only when something like a value follows.
 create macro prose_answer_pattern() as
 '\b(?:answer(?: to (?:the|this) \w+)?|correct (?:option|choice)) (?:is|should be|must be|would be)'
 '(?:[\s*:]+(?:'
@@ -121,7 +121,8 @@ create macro prose_answer_pattern() as
     '|(?-i:[A-J]\b)|option|yes\b|no\b|true\b|false\b'
     -- Brackets alone.
     '|[])}<>][][(){}<> ]*\.?(?m:$)'
-')|:[* ]*[a-z]).*';
+-- After a colon, a name or one word.
+')|:[* ]*(?:(?-i:[A-Z])|[a-z-]+[*. ]*(?m:$))).*';
 
 -- A JSON key, then a string, a list, a flat object or a bare value.
 create macro json_answer_pattern() as
@@ -197,7 +198,8 @@ create macro sign_off_pattern() as
 -- Else the last sentence that is not a sign-off.
 create macro closing_prose(text) as coalesce(
     non_empty(regexp_extract(
-        left(text, 12), '^\W*(?i:yes|no|true|false)[,.!*]|^(?:-?\d+|\(?[A-J]\)?)\n\n[^=+*/-]'
+        left(text, 12),
+        '^\W*(?i:yes|no|true|false)(?:[,.!*]|\n\n| [-–—])|^(?:-?\d+|\(?[A-J]\)?)\n\n[^=+*/-]'
     ).split_part(e'\n', 1)),
     substring(text, -2000)
         .regexp_replace(concat(sign_off_pattern(), '|```|', end_token()), '', 'g')
@@ -215,7 +217,11 @@ create macro closing_prose(text) as coalesce(
 -- The short answer of a gold, which may be a worked solution.
 create macro gold_value(answer) as case
     when regexp_matches(answer, '(?i)box|answer|####') then coalesce(
-        list_transform([last_statement(answer)], lambda found: stated_value(found))[1], answer
+        list_transform(
+            [last_real(regexp_extract_all(answer, statement_pattern()))],
+            lambda found: stated_value(found)
+        )[1],
+        answer
     )
     -- Two or more sentences with a number in them.
     when regexp_matches(answer, '(?s)^[A-Z][a-z]* .*[.\n]\s*[A-Z][a-z].*\d')

@@ -16,6 +16,9 @@ _WORDS = [
         "or less": r"以下|이하|未満",
         "at least": r"至少|\b(?:mindestens|au moins|al menos|минимум)\b",
         "than": r"[大小多少]于|超过|\b(?:(?:mehr|weniger) als|plus de|más de|больше|меньше)\b",
+        "minus": r"负(?=\d)|マイナス|\b(?:минус|menos|moins)(?= \d)",
+        "power": r"[平立]方(?![米厘千公分毫英])|次方|根号|分之|の\d乗|\b(?:корень|квадрате|Wurzel|raíz)\b",
+        "half": r"半(?![径圆])",
         "hundred": r"(?<=\d) ?百(?![万分])",
         "thousand": r"(?<=\d) ?(?:千(?![克米万瓦])|천|(?:тыс\w*|Tausend|mille|mil)\b)",
         "million": r"(?<=\d) ?(?:百万|(?:млн|миллион\w*|Millionen|millones|milhões)\b)",
@@ -39,7 +42,7 @@ _NO = re.compile(r"(?i)^(?:nein|non|não|нет|否|不是|不对|いいえ|아�
 _LETTER = "À-ÖØ-öø-ɏ\u0400-\u1eff\u3040-\ud7af"
 _FOREIGN = re.compile(rf"(?:[A-Za-z]*[À-ÖØ-öø-ɏ\u1e00-\u1eff][A-Za-z]*|[{_LETTER}])+")
 _DECIMAL_COMMA = re.compile(
-    r"(?<![\d,.])(\d+|\d{1,3}(?:\.\d{3})+)(?:,|\{,\})(\d\d?|\d{4,})(?![\d,])"
+    r"(?<![\d,.(\[{=])(\d+|\d{1,3}(?:\.\d{3})+)(?:,|\{,\})(\d\d?|\d{4,})(?![\d,])"
 )
 _DOTTED_THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:\.\d{3}){2,}(?![\d.])")
 
@@ -66,5 +69,5 @@ def in_english(answer: str, gold: str) -> str:
     for pattern, word in _WORDS:
         english = pattern.sub(word, english)
     english = _MYRIAD.sub(lambda found: f"*{_MYRIADS[found[1]]} ", english)
-    english = _FOREIGN.sub(" units ", re.sub(r"负(?=\d)", "-", english))
+    english = _FOREIGN.sub(" units ", english)
     return answer if english == answer else " ".join(english.split())

@@ -19,7 +19,7 @@ _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])[.!;](?:\s|$)|\n")
 _DENIED_BEFORE = re.compile(
     any_of(
         r"\b(?:or|nor|either|than|instead of|unlike|except|versus|vs)\W+(?:(?:the|an?|in) )?$",
-        r"\b(?:if|unless|mistak\w+|misconception|(?:often|some) (?:think|believe|assume)\w*)\b",
+        r"\b(?:if|unless|mistak\w+|misconception|(?:often|some|many|people) (?:say|think|believe|assume)\w*)\b",
         r"\w[-/]$",  # north-east
         r"\b(?:north|south|east|west|new|great|grand|step|half|non|anti|semi) $",  # West Virginia
         r"[不没非][是在]?$",
@@ -31,11 +31,15 @@ _DENIED_AFTER = re.compile(
         r"\W*(?:\w+,? ){0,3}?\(?n?or\b",  # Paris, Lyon or Nice
         r"\W*(?:is|was|are|were|does|did|would be)(?: not|n't| never| wrong| incorrect)\b",
         r"[-/]\w|\?|或",  # mother-in-law
-        r",? but (?:it|the \w+) is\b",
+        r".*\bbut (?:it|the (?:\w+ ){1,2}?) ?(?:is|was)\b",
     )
 )
+_TAKEN_BACK = re.compile(
+    r"\W*(?:(?:No|Wait|Actually|Or)\b[, ]|(?:But|However),? (?:it|the (?:\w+ ){1,2}?) ?(?:is|was) [A-Z])"
+)
 # Beside one name, a second makes a list.
-_NAME_BEFORE = re.compile(r"\b[A-Z]\w+,? (?:and|&) $")
+_NAME_BEFORE = re.compile(r"\b[A-Z]\w+,? (?:and|&) $|\b(?:are|were) (?:[A-Z]\w+, )+$")
+_BULLET = re.compile(r"(?m)^ *(?:[-•]|\d+\.) ")
 _NAME_AFTER = re.compile(r"(?:, [A-Z]\w+)*,? (?:and|&) [A-Z]")
 
 
@@ -102,7 +106,7 @@ def same_phrase(gold: str, answer: str, question: str) -> bool:
 
 def is_asserted(before: str, after: str, question: str) -> bool:
     """Whether what stands between two texts is neither denied, doubted nor one of several."""
-    if re.match(r"\W*(?:No|Wait|Actually|Or)\b[, ]", _SENTENCE_END.split(after + "\n", 1)[1]):
+    if _TAKEN_BACK.match(_SENTENCE_END.split(after + "\n", maxsplit=1)[1]):
         return False
     before, after = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0]
     clause = re.split(r"\bbut\b", before)[-1]
@@ -164,6 +168,8 @@ def mentions(text: str, phrase: str, question: str) -> bool:
         return False
     before, after = places[0]
     if _NAME_BEFORE.search(before) or _NAME_AFTER.match(after):
+        return False
+    if _BULLET.match(before.rpartition("\n")[2]) and len(_BULLET.findall(text)) > 1:
         return False
     # With no question, only the end of a sentence is known to be its answer.
     if not question and _TOKEN.search(after):

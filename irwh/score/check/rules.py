@@ -113,7 +113,8 @@ def _number_or_expression(gold: str, reply: Reply) -> tuple[bool, str]:
     verdict = _value(gold, answer, reply.question)
     if verdict[0] or concept(plain(gold)) or concept(plain(answer)):
         return verdict
-    if words(plain(gold)) and _is_mentioned(plain(gold), reply):
+    # A title such as "Psalm 23:4" is found as words are.
+    if re.match(r"[A-Z][a-z]{2,} ", plain(gold)) and _is_mentioned(plain(gold), reply):
         return True, "text"
     if sentence := sentence_with_new_number(reply.text, reply.question):
         if _CONCLUSION.search(answer) and has_value(with_symbols(answer)):
@@ -314,7 +315,7 @@ def _polarity(text: str) -> bool | None:
         if re.search(r"(?i)(?:^|\bor|\band|[,;/]) ?(?:yes|no|true|false)(?:$|[,.;)]| if)", rest):
             return None
         return opening[0].lower() in ("yes", "true")
-    closing = re.search(r"(?i)(?:\bis|:|,) (not )?(?:yes|no|true|false)(?:$|[,.;])", text)
+    closing = re.search(r"(?i)(?:\bis|\bso|:|,) (not )?(?:yes|no|true|false)(?:$|[,.;])", text)
     return said.pop() != bool(closing[1]) if closing and len(said) == 1 else None
 
 

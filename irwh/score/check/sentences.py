@@ -96,5 +96,8 @@ def asserted(text: str, question: str) -> str | None:
         stated = [found for found in stated or numbers if found[0] not in given]
     if len({found[0] for found in stated}) != 1 or stated[0][0][0] in "+*/^)}":
         return None
+    # "is -5" has lost its space, and so the sign is outside the number.
+    if text[: stated[0].start()].endswith("-"):
+        return None
     unit = re.match(r" [a-z]{2,}", text[stated[0].end() :])
     return stated[0][0] + (unit[0] if unit else "")

@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain, product
 from typing import Any, NamedTuple
 
@@ -175,7 +176,7 @@ def _value(tree: Node, point: Point) -> Value:
     match tree.kind:
         case "number":
             digits, _, exponent = tree.text.lower().partition("e")
-            return Fraction(digits) * _power(Fraction(10), Fraction(exponent or 0))
+            return Fraction(digits) * (_power(Fraction(10), Fraction(exponent)) if exponent else 1)
         case "symbol":
             return dict(point.fixed).get(tree.text) or _variable(tree.text, point.seed)
         case "call":
@@ -194,6 +195,7 @@ def _value(tree: Node, point: Point) -> Value:
     raise UnreadableError
 
 
+@lru_cache(maxsize=1024)  # One pair is compared in several ways, at the same points.
 def evaluate(tree: Node, point: Point = Point()) -> Value | None:  # noqa: B008
     """The value, or None where the expression is undefined or too large to compute."""
     try:
