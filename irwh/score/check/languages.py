@@ -17,7 +17,7 @@ _WORDS = [
         "at least": r"至少|\b(?:mindestens|au moins|al menos|минимум)\b",
         "than": r"[大小多少]于|超过|\b(?:(?:mehr|weniger) als|plus de|más de|больше|меньше)\b",
         "minus": r"负(?=\d)|マイナス|\b(?:минус|menos|moins)(?= \d)",
-        "power": r"[平立]方(?![米厘千公分毫英])|次方|根号|分之|の\d乗|\b(?:корень|квадрате|Wurzel|raíz)\b",
+        "power": r"[平立]方(?![米厘千公分毫英])|次方|根号|分之|の\d乗|\b(?:корень|raíz)\b",
         "half": r"半(?![径圆])",
         "hundred": r"(?<=\d) ?百(?![万分])",
         "thousand": r"(?<=\d) ?(?:千(?![克米万瓦])|천|(?:тыс\w*|Tausend|mille|mil)\b)",

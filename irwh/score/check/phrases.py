@@ -19,7 +19,8 @@ _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])[.!;](?:\s|$)|\n")
 _DENIED_BEFORE = re.compile(
     any_of(
         r"\b(?:or|nor|either|than|instead of|unlike|except|versus|vs)\W+(?:(?:the|an?|in) )?$",
-        r"\b(?:if|unless|mistak\w+|misconception|(?:often|some|many|people) (?:say|think|believe|assume)\w*)\b",
+        r"\b(?:if|unless|mistak\w+|misconception)\b",
+        r"\b(?:often|some|many|people) (?:say|think|believe|assume)",
         r"\w[-/]$",  # north-east
         r"\b(?:north|south|east|west|new|great|grand|step|half|non|anti|semi) $",  # West Virginia
         r"[不没非][是在]?$",
@@ -35,7 +36,8 @@ _DENIED_AFTER = re.compile(
     )
 )
 _TAKEN_BACK = re.compile(
-    r"\W*(?:(?:No|Wait|Actually|Or)\b[, ]|(?:But|However),? (?:it|the (?:\w+ ){1,2}?) ?(?:is|was) [A-Z])"
+    r"\W*(?:(?:No|Wait|Actually|Or)\b[, ]"
+    r"|(?:But|However),? (?:it|the (?:\w+ ){1,2}?) ?(?:is|was) [A-Z])"
 )
 # Beside one name, a second makes a list.
 _NAME_BEFORE = re.compile(r"\b[A-Z]\w+,? (?:and|&) $|\b(?:are|were) (?:[A-Z]\w+, )+$")
