@@ -64,11 +64,11 @@ def worked_result(text: str) -> str | None:
 
 
 def sentence_with_new_number(reply: str, question: str) -> str | None:
-    """A reply's opening sentence, if no later one adds a number to the question's or doubts it."""
+    """A reply's opening sentence, if it has a new number and no later one has another, or doubts it."""
     first, *later = re.split(r"(?<=[^A-Z][.!])\s+|\n+", re.sub(r"\*\*|\$", "", reply).strip())
     given, rest = set(_DIGITS.findall(question)), " ".join(later)
     new = set(_DIGITS.findall(first)) - given
-    if not (question and later and new) or set(_DIGITS.findall(rest)) - given - new:
+    if not (question and later and new) or set(_DIGITS.findall(rest)) - new:
         return None
     is_open = any(one.search(rest) for one in (DOUBT, NEGATION, _QUALIFIED, _NEXT_STEP))
     return None if is_open or _NEXT_STEP.search(first) else first.rstrip(".")
