@@ -10,6 +10,7 @@ _ARTICLES = {"the", "a", "an"}
 _PREPOSITIONS = {"in", "on", "at", "by", "to", "of", "for", "from", "with", "as"}
 _VERBS = {"is", "are", "was", "were", "has", "have", "be", "does", "do", "can", "will"}
 _VERBS |= {"ist", "est", "es", "это", "是", "は", "す"}
+_PRONOUNS = {"he", "she", "it", "they", "we"}
 _GRAMMAR = _ARTICLES | _PREPOSITIONS | _VERBS | {"and", "or", "not", "no", "it", "if", "all"}
 # Scripts written without spaces are matched by the character.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
@@ -178,4 +179,5 @@ def mentions(text: str, phrase: str, question: str) -> bool:
         return False
     others = set(_tokens(before + after))
     is_list = re.search(r"[,;&\n]|\band\b", (before + after).strip()) or len(others) > 2
-    return bool(others & (_ARTICLES | _PREPOSITIONS | _VERBS)) or ":" in before or not is_list
+    is_sentence = others & (_ARTICLES | _PREPOSITIONS | _VERBS | _PRONOUNS)
+    return bool(is_sentence) or ":" in before or not is_list

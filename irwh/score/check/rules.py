@@ -121,7 +121,7 @@ def _number_or_expression(gold: str, reply: Reply) -> tuple[bool, str]:
             return verdict
         return _value(gold, in_english(_spelled(sentence), gold), reply.question)[0], "sentence"
     gives_no_value = reply.text and len(words(answer)) > 2 and not has_value(with_symbols(answer))
-    return (False, "no_answer") if gives_no_value else verdict
+    return (False, "no_answer") if gives_no_value and " no " not in answer else verdict
 
 
 def _passages(reply: Reply) -> list[str]:

@@ -64,7 +64,7 @@ def worked_result(text: str) -> str | None:
 
 
 def sentence_with_new_number(reply: str, question: str) -> str | None:
-    """A reply's opening sentence, if it has a new number and no later one has another, or doubts it."""
+    """A reply's opening sentence, if no later one has another number or doubts its new one."""
     first, *later = re.split(r"(?<=[^A-Z][.!])\s+|\n+", re.sub(r"\*\*|\$", "", reply).strip())
     given, rest = set(_DIGITS.findall(question)), " ".join(later)
     new = set(_DIGITS.findall(first)) - given
