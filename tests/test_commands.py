@@ -27,13 +27,20 @@ def read_json(path):
 def test_only_what_is_new_is_fetched():
     assert "60 fresh, 0 reused, 0 missing" in smoke()
     stored = files_under("warehouse")
+    [rows] = Path("results").glob("*/results.jsonl")
+    written = rows.stat()
     assert "0 fresh, 60 reused" in smoke()
     assert files_under("warehouse") == stored
-    assert "0 fresh, 60 reused" in smoke("--name", "renamed")
-    assert "15 fresh, 60 reused" in smoke("--sample-size", 25)
-    assert "20 fresh, 20 reused" in smoke("--experiments", '{"7": "{q}", "8": "{q, sep, q}"}')
-    assert "60 fresh, 60 reused" in smoke("--repeats", 2)
-    assert "60 fresh, 0 reused" in smoke("--fetch-tag", "again")
+    assert rows.stat().st_ino == written.st_ino
+    for change, counts in (
+        ({"name": "renamed"}, (0, 60)),
+        ({"sample_size": 25}, (15, 60)),
+        ({"experiments": {"7": "{q}", "8": "{q, sep, q}"}}, (20, 20)),
+        ({"repeats": 2}, (60, 60)),
+        ({"fetch_tag": "again"}, (60, 0)),
+    ):
+        [tally] = library.Warehouse().run("mock_smoke", output_root=None, **change).outcome.tallies
+        assert (tally.n_fresh, tally.n_reused) == counts
 
 
 def test_the_result_folder_has_the_originals_files_and_keys():

@@ -55,6 +55,7 @@ def write_folders(
             _write_lines(_lines(db, "report/folder_items", stale), drafts, ITEMS)
         for run_id, draft in drafts.items():
             # The manifest goes last, since `_has_rows` takes it as proof of the rest.
+            (draft / MANIFEST).touch()
             for file in sorted(draft.iterdir(), key=lambda file: file.name == MANIFEST):
                 file.replace(folders[run_id] / file.name)
     return folders
