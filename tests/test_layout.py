@@ -1,7 +1,10 @@
 import ast
+import re
 import subprocess
 import sys
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 
 from command import REPO
 
@@ -17,7 +20,11 @@ MODULES = {
 
 
 def imported_by(module):
-    """The modules of irwh that it imports anywhere: in functions and under TYPE_CHECKING too."""
+    return every_import(module) & set(MODULES)
+
+
+def every_import(module):
+    """The modules that it imports anywhere: in functions and under TYPE_CHECKING too."""
     found = set()
     for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
@@ -27,7 +34,7 @@ def imported_by(module):
             for alias in node.names:
                 submodule = f"{node.module}.{alias.name}"
                 found.add(submodule if submodule in MODULES else node.module)
-    return found & set(MODULES)
+    return found
 
 
 def test_imports_run_one_way():
@@ -37,6 +44,18 @@ def test_imports_run_one_way():
     for module in set(MODULES) - {"irwh", "irwh.__main__"}:
         for other in imported_by(module) - {"irwh"}:
             assert rank(other) <= rank(module), f"{module} imports {other}"
+
+
+def test_every_library_that_is_imported_is_a_dependency():
+    def name(text):
+        return re.match(r"[\w-]+", text)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((REPO / "pyproject.toml").read_text())["project"]
+    declared = set(map(name, project["dependencies"]))
+    imported = {each.partition(".")[0] for module in MODULES for each in every_import(module)}
+    providers = packages_distributions()
+    for library in imported - sys.stdlib_module_names - {"irwh"}:
+        assert declared & set(map(name, providers[library])), library
 
 
 def test_no_modules_import_each_other_in_a_circle():

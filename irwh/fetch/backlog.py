@@ -15,7 +15,7 @@ class Job:
     request: Request = field(compare=False)
     n_attempts: int = 0
     # Attempts that do not count against `max_retries`.
-    n_excused: int = 0
+    n_free_retries: int = 0
     # Time spent waiting for `requests_per_minute`.
     slept_s: float = 0.0
     # The dollars that are reserved under `max_cost` for the current attempt.

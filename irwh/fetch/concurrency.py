@@ -15,7 +15,7 @@ FIRST_LIMIT = 4
 HIGH_FIRST_LIMIT = 16
 HIGH_START_MIN_TIMEOUT_S = 30
 
-# A limit is judged after half as many replies as the limit, but at least this many if it allows.
+# The replies that judge a limit: half the limit, at least this many, and at most the limit.
 MIN_ROUND_REPLIES = 8
 # Those replies are the front of any queue. So after a doubling that only made requests wait,
 # they take about 1.5 times as long, not twice.

@@ -11,7 +11,7 @@ from irwh.store.journal import Journal
 from irwh.store.session import Session
 from irwh.store.store import DISK_ERRORS, Store
 
-# For the snapshot and the locks, and for what arrives before the next look at the disk.
+# Disk space kept in reserve, for the snapshot, the locks and replies between two checks.
 SPARE_BYTES = 2 * 2**20
 
 

@@ -12,7 +12,7 @@ MAX_BACKOFF_FACTOR = 30
 # Each wait is lengthened by a random share, up to this.
 JITTER = 0.5
 # How many 429s of one request may be blamed on our own probing of the server's capacity.
-MAX_EXCUSED = 5
+MAX_FREE_RETRIES = 5
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class RetryPolicy:
         wait_s = max(self.first_backoff_s, min(self.first_backoff_s * factor, MAX_BACKOFF_S))
         return wait_s * self.random.uniform(1, 1 + JITTER)
 
-    def excuse(self, job: Job) -> None:
-        """Do not count the job's last attempt, if it has excuses left."""
-        job.n_excused = min(job.n_excused + 1, MAX_EXCUSED)
+    def grant_free_retry(self, job: Job) -> None:
+        """Do not count the job's last attempt against `max_retries`, up to a limit."""
+        job.n_free_retries = min(job.n_free_retries + 1, MAX_FREE_RETRIES)
 
     def gives_up(self, job: Job, failure: Failure) -> bool:
-        return failure.kind in GIVE_UP or job.n_attempts - job.n_excused > self.max_retries
+        return failure.kind in GIVE_UP or job.n_attempts - job.n_free_retries > self.max_retries
 
     def wait_s(self, job: Job, failure: Failure) -> float:
         """The backoff, or the wait that the server asked for if that is longer."""
-        return max(self.backoff_s(job.n_attempts - job.n_excused), failure.wait_s or 0)
+        return max(self.backoff_s(job.n_attempts - job.n_free_retries), failure.wait_s or 0)

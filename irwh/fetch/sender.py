@@ -229,7 +229,7 @@ class Sender:
         kind = failure.kind
         if kind == "rate_limit" and self.in_flight and not self._options.parallel_workers:
             # We chose to have this many in flight, so the refusal is not the request's fault.
-            self._retry.excuse(job)
+            self._retry.grant_free_retry(job)
         is_final = kind not in STOP and self._retry.gives_up(job, failure)
         said = _describe(self._recorder.failure(job, failure, is_final))
         if kind in STOP:

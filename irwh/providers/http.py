@@ -145,11 +145,11 @@ def _ssl_context(endpoint: Endpoint) -> ssl.SSLContext | bool:
         if bundle.is_dir():
             return ssl.create_default_context(capath=bundle)
         return ssl.create_default_context(cafile=bundle)
-    from requests.utils import DEFAULT_CA_BUNDLE_PATH
+    import certifi
 
     context = ssl.create_default_context()
     # On macOS, Python from python.org has no certificate authorities of its own.
-    context.load_verify_locations(DEFAULT_CA_BUNDLE_PATH)
+    context.load_verify_locations(certifi.where())
     # OpenSSL reads these two from the process's environment, and so misses `.env`.
     # A path that cannot be read is ignored, as OpenSSL ignores it.
     if file := endpoint.variables.get("SSL_CERT_FILE"):

@@ -82,7 +82,8 @@ def parquet_scan(paths: Iterable[Path], *options: str) -> str:
 
 def text_scan(paths: Sequence[Path], *options: str) -> str:
     """`parquet_scan` for files of long text, which a join should stream and never hash."""
-    # DuckDB hashes the side with fewer rows, however long they are, so the rows are overstated.
+    # DuckDB builds a join's hash table from the side with fewer rows, however long they are.
+    # An inflated row estimate makes it choose the other side.
     n_bytes = sum(path.stat().st_size for path in paths if path.exists())
     claimed = f"explicit_cardinality = {n_bytes // _BYTES_PER_CLAIMED_ROW}"
     return parquet_scan(paths, claimed, *options)

@@ -115,7 +115,7 @@ class _Segment:
 
     def close(self) -> JournalFile:
         with self.file:
-            # Another node takes a writer that is suspended for long for dead, and rolls its file.
+            # If our lease ran out, another node has rolled and deleted this file. Restore it.
             if not self.path.exists():
                 self.file.seek(0)
                 with self.path.open("wb") as copy:
@@ -135,7 +135,7 @@ class Journal:
 
         self._dumps = dumps
         self._root, self._table, self._model_key = root, table, model_key
-        # The caller writes only keys that these lack, which spares each roll from reading them.
+        # The caller's keys are not in these parts, so a roll need not check them for repeats.
         self._unrelated = set(read_snapshot(root).parts)
         self._mutex = threading.Lock()
         self._segment = _Segment(root, table, model_key)

@@ -18,7 +18,7 @@ class View:
     query: str
     # The stage under which `irwh sql` lists it, if it is meant for users.
     stage: str | None
-    # The views that it reads and that are computed once, or lead to one that is.
+    # The views that `compute_once` must visit before this one.
     needs: tuple[str, ...]
     is_computed_once: bool
 

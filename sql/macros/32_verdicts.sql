@@ -19,7 +19,7 @@ end;
 --   least_family_size   the family's size if that is more than its rows
 --   n_samples           the samples of growing size so far; the level is alpha() / n_samples ^ 2
 --   has_server_change   the conditions were answered by different servers
---   objection           a reason to withhold any verdict on accuracy and tokens, or null
+--   withheld_for_design a reason to withhold any verdict on accuracy and tokens, or null
 create macro verdicts_of(tested) as table
 with sized as (
     select
@@ -106,7 +106,7 @@ checked as (
         *,
         case
             when claim = 'inconclusive' then if(p_holm < alpha(), 'repeated looks', null)
-            when objection is not null then objection
+            when withheld_for_design is not null then withheld_for_design
             when unknown_kind is not null and not (holds[3] and holds[4]) then unknown_kind
             -- Replies that are unknown on both sides agree however they are counted.
             when claim = 'equivalent' and unknowns.share > 0.25 then unknown_kind
@@ -114,7 +114,7 @@ checked as (
         end as withheld,
         case
             when token_claim = 'inconclusive' then null
-            when objection is not null then objection
+            when withheld_for_design is not null then withheld_for_design
             when has_server_change and tests[5].n < 0.95 * tests[1].n then 'server change'
             -- A cap hides length: it can make replies look equal, or make the cut side look
             -- shorter.
@@ -134,7 +134,7 @@ checked as (
 
 select
     * exclude (
-        tests, tokens, unknowns, is_exact_usable, family, objection, ps, widening, usage,
+        tests, tokens, unknowns, is_exact_usable, family, withheld_for_design, ps, widening, usage,
         usage_bounds,
         multiplier, exact_multiplier, token_multiplier, exact_p_holm, radii, are_within,
         are_different, unknown_kind, claim, holds, token_claim, reach, is_pair,

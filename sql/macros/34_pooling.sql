@@ -89,7 +89,7 @@ pools as (
         max(least_family_size) as least_family_size,
         max(n_samples) as n_samples,
         bool_or(has_server_change) as has_server_change,
-        max(objection) as objection
+        max(withheld_for_design) as withheld_for_design
     from kept
     group by pool_id
     having n_models > 1

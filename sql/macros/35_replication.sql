@@ -55,7 +55,7 @@ create macro plain_verdicts(differences) as table
 with tested as (
     select
         *, 0 as family, 1 as least_family_size, 1 as n_samples, false as has_server_change,
-        null::varchar as objection
+        null::varchar as withheld_for_design
     from effects(differences)
 )
 

@@ -29,7 +29,7 @@ differences as (
 ),
 
 tested as (
-    select *, run_id as family, 1 as least_family_size, null::varchar as objection
+    select *, run_id as family, 1 as least_family_size, null::varchar as withheld_for_design
     from effects('differences')
 )
 

@@ -35,7 +35,7 @@ checked as (
         n_items,
         coalesce(first_gap, n_items) * planned_looks() // n_items as n_whole,
         is_changed is true as has_server_change,
-        if(biases.run_id is null, null, 'unrepresentative sample') as objection,
+        if(biases.run_id is null, null, 'unrepresentative sample') as withheld_for_design,
         unnest(if(is_sequential, range(least(1, n_whole), n_whole + 1), [null]))::integer as look
     from contrast_designs as designs
     inner join runs using (run_id)

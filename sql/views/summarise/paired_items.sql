@@ -1,6 +1,6 @@
 -- One row per run, contrast and planned item. `d` is null unless the item is scored under all of
--- the contrast's conditions. A fixed sample has none while an answer is unjudged, as only the hard
--- answers wait.
+-- the contrast's conditions. A fixed sample has none until all its answers are graded, since the
+-- hard ones are graded last.
 -- needs: contrast_designs, item_scores
 -- computed once: true
 
