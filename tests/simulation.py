@@ -8,7 +8,7 @@ import pyarrow as pa
 from studies import run, store
 
 from irwh.store.db import rows
-from irwh.store.views import compute_once, forget_computed
+from irwh.store.views import compute_once, drop_computed
 
 WRONG, CORRECT, TRUNCATED, FAILED = range(4)
 PAIR = ["{i,q}", "{i,i,q}"]
@@ -46,7 +46,7 @@ class Simulator:
     def load(self, outcomes, recipes=PAIR, n_questions=None, **settings):
         """Let runs 0, 1, ... stand for the warehouse's. `settings` are SQL for `runs` columns."""
         db, (n_runs, n_items, *_) = self.db, outcomes.shape
-        forget_computed(db)
+        db.execute(drop_computed(db))
         r, item, k, repeat = np.indices(outcomes.shape, "int32").reshape(4, -1)
         db.register(
             "made", pa.table({"r": r, "i": item, "c": k, "p": repeat, "y": outcomes.ravel()})

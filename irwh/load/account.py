@@ -55,8 +55,8 @@ def _notes(converter: Converter) -> list[str]:
         if choice.key.column:
             notes.append(f"the answer is {FORMAT_WORDS[choice.key.format]}, stored as a letter")
         if choice.seed is not None:
-            why = ", since their order gives the answer away" * choice.key.gives_answer_away
-            notes.append(f"{SHUFFLED} {choice.seed}{why}")
+            why = ", since their order gives the answer away"
+            notes.append(f"{SHUFFLED} {choice.seed}{why if choice.key.gives_answer_away else ''}")
     elif converter.reading.shuffle_choices:
         notes.append("nothing is shuffled, since no column holds options")
     notes += [

@@ -21,7 +21,7 @@ from irwh.store.db import (
 )
 from irwh.store.evaluator_sql import custom_scores
 from irwh.store.schema import Table, tables
-from irwh.store.views import View, compute_once, forget_computed, macros, view_statement, views
+from irwh.store.views import View, compute_once, drop_computed, macros, view_statement, views
 
 Files = Mapping[str, Sequence[Path]]
 
@@ -36,12 +36,15 @@ class Tables:
         db.execute(definitions())
         # The statement last run for each name, which need not run again.
         self._statements: dict[str, str] = {}
+        self._to_restore = ""
 
     def show(
         self, files: Files, run_ids: Collection[str] | None, is_current_format: bool = True
     ) -> None:
         """With `run_ids`, every table and view holds just what belongs to those runs."""
-        forget_computed(self.db)
+        self.free_memory()
+        self.db.execute(self._to_restore)
+        self._to_restore = ""
         statements = {}
         for name, table in tables().items():
             statements[f"stored.{name}"] = _stored_statement(table, files[name], is_current_format)
@@ -57,6 +60,10 @@ class Tables:
             compute_once(self.db, "runs")
         query = custom_scores(self.db, has_evaluators=bool(files["evaluators"]))
         self._run({"custom_scores": view_statement("custom_scores", _CUSTOM_SCORES, query)})
+
+    def free_memory(self) -> None:
+        """Drop what was computed. The views that read it work again after the next `show`."""
+        self._to_restore += drop_computed(self.db)
 
     def update(self, name: str, files: Sequence[Path], is_current_format: bool) -> None:
         """Point one table at other files."""
@@ -89,7 +96,7 @@ class ConnectionPool:
         return idle.result() if isinstance(idle, Future) else idle
 
     def give_back(self, connection: Tables) -> None:
-        forget_computed(connection.db)
+        connection.free_memory()
         self._idle.append(connection)
 
 

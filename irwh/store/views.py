@@ -2,13 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 from irwh.resources import PACKAGE, SQL
 from irwh.store.db import Connection, literal, value
 from irwh.store.declarations import read_declaration
+
+VIEWS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -76,29 +81,43 @@ def compute_once(db: Connection, *names: str) -> None:
     costs nothing.
     """
     done = _computed_tables(db)
+    needs: dict[str, set[str]] = {}
+    wanted = set(names) - done
+    while wanted:
+        name = wanted.pop()
+        needs[name] = set(views()[name].needs) - done
+        wanted |= needs[name] - needs.keys()
+    order = TopologicalSorter(needs)
+    order.prepare()
+    # Planning a query takes one thread, and for a small run that is most of the time.
+    with ExitStack() as cursors, ThreadPoolExecutor(VIEWS_AT_ONCE) as pool, ExitStack() as on_error:
+        running: set[Future[str]] = set()
+        while order.is_active():
+            for name in order.get_ready():
+                cursor = cursors.enter_context(db.cursor())
+                running.add(pool.submit(_keep_rows, cursor, views()[name]))
+                # So that Ctrl-C does not wait for a long query.
+                on_error.callback(cursor.interrupt)
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            order.done(*(each.result() for each in finished))
+        on_error.pop_all()
 
-    def visit(view: View) -> None:
-        if view.name in done:
-            return
-        done.add(view.name)
-        for name in view.needs:
-            visit(views()[name])
-        if view.is_computed_once:
-            db.execute(
-                f"create table computed.{view.name} as from main.{view.name};"
-                + view_statement(view.name, view.description, f"from computed.{view.name}")
-            )
 
-    for name in names:
-        visit(views()[name])
+def _keep_rows(db: Connection, view: View) -> str:
+    if view.is_computed_once:
+        db.execute(
+            f"create table computed.{view.name} as from main.{view.name};"
+            + view_statement(view.name, view.description, f"from computed.{view.name}")
+        )
+    return view.name
 
 
-def forget_computed(db: Connection) -> None:
-    """Undo `compute_once`, and drop all working tables."""
+def drop_computed(db: Connection) -> str:
+    """Drop all working tables. Gives the statements that undo `compute_once` for the views."""
     if computed := _computed_tables(db):
-        kept = [views()[name] for name in computed if name in views()]
-        restored = (view_statement(view.name, view.description, view.query) for view in kept)
-        db.execute("".join(restored) + "drop schema computed cascade; create schema computed;")
+        db.execute("drop schema computed cascade; create schema computed;")
+    kept = [views()[name] for name in computed if name in views()]
+    return "".join(view_statement(view.name, view.description, view.query) for view in kept)
 
 
 def _computed_tables(db: Connection) -> set[str]:
