@@ -17,7 +17,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from fetching import fetched, planned
-from scripted_server import ScriptedServer, chat, error
+from scripted_server import ScriptedServer, chat, error, token_bucket
 
 
 def steady(seconds):
@@ -36,18 +36,8 @@ def flaky(call):
 
 
 def metered(per_second):
-    """Refuses what is past a rate, with a burst of one second's worth."""
-    credit, last = per_second, time.monotonic()
-
-    def script(call):
-        nonlocal credit, last
-        credit, last = min(per_second, credit + (call.at - last) * per_second), call.at
-        if credit < 1:
-            return error(429)
-        credit -= 1
-        return chat(delay_s=0.5)
-
-    return script
+    allows = token_bucket(per_second, time.monotonic())
+    return lambda call: chat(delay_s=0.5) if allows(call.at) else error(429)
 
 
 # A name, the requests, how many the server takes at once, its mean time, the server, and settings.

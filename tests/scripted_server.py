@@ -68,6 +68,21 @@ def cut_off():
     return Answer(raw=[b'HTTP/1.1 200 OK\r\nContent-Length: 500\r\n\r\n{"choices": [{"mess'])
 
 
+def token_bucket(per_second, start):
+    """Says whether a call at some time is within a rate, with a burst of one second's worth."""
+    credit, last = per_second, start
+
+    def allows(at):
+        nonlocal credit, last
+        credit, last = min(per_second, credit + (at - last) * per_second), at
+        if credit < 1:
+            return False
+        credit -= 1
+        return True
+
+    return allows
+
+
 class ScriptedServer:
     """Answers each POST with `script(call)`, and a GET from `pages`, by the end of its path.
 

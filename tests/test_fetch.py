@@ -36,7 +36,7 @@ def test_each_response_is_asked_for_once_and_item_by_item():
         settings = {"k_values": [0, 1, 2], "parallel_workers": 1}
         warehouse, run = planned(server, 5, **settings)
         assert fetched(warehouse, run).n_fresh == 15
-        assert fetched(warehouse, run).fetch_id is None
+        assert fetched(warehouse, run).fetch_ids == ()
         assert fetched(*planned(server, 6, **settings)).n_fresh == 3
     query = f"from trials join prompts using (prompt_hash) where run_id = '{run.run_id}'"
     wanted = stored(warehouse, f"{query} order by item_index, (k + item_index) % 3")

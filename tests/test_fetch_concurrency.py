@@ -7,6 +7,7 @@ from random import Random
 from statistics import mean
 
 import pytest
+from scripted_server import token_bucket
 from simulated_server import MemoryLedger, SimulatedServer, Work, http_error, simulate
 
 from irwh.fetch.concurrency import FIRST_LIMIT, MAX_IN_FLIGHT, LatencyLimit
@@ -37,18 +38,8 @@ def flaky(capacity, seed):
 
 
 def metered(per_second):
-    """Refuses what is over a rate, with a burst of one second's worth."""
-    credit, last = per_second, 0
-
-    def script(call):
-        nonlocal credit, last
-        credit, last = min(per_second, credit + (call.at - last) * per_second), call.at
-        if credit < 1:
-            return http_error(429)
-        credit -= 1
-        return Work(0.5)
-
-    return SimulatedServer(script)
+    allows = token_bucket(per_second, 0)
+    return SimulatedServer(lambda call: Work(0.5) if allows(call.at) else http_error(429))
 
 
 # The servers of the table in docs/providers.md: the requests, the most that can be answered in

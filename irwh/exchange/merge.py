@@ -14,8 +14,8 @@ from irwh.store.schema import fact_tables, tables
 from irwh.store.session import Session
 from irwh.store.store import Store
 
-# What is taken from a table where that is not simply every row with a new key: the settings of a
-# run that is here already, and what a dataset's name means, stay as they are.
+# Other tables gain every row with a new key. These have their own query, so that a merge changes
+# neither the settings of a local run nor the version that a dataset's name means.
 _TAKEN = {
     "plans": "from computed.incoming_plans anti join main.plans using (run_id)",
     "loads": sql_file("exchange/new_loads"),
@@ -74,7 +74,7 @@ def merge(tx: Session, source: Path, files: Files) -> Merge:
         query = tables()[name].no_rows
         if files[name]:
             scan = parquet_scan(files[name], "union_by_name = true")
-            query = f"({query}) union all by name from {scan}"
+            query = tables()[name].with_all_columns(scan)
         db.execute(f"create or replace view computed.incoming_{name} as {query}")
     n_runs = value(db, f"select count(distinct run_id) from ({_TAKEN['plans']})")
     affected = rows(db, sql_file("exchange/affected_runs"))

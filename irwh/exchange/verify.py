@@ -46,7 +46,8 @@ def verify(store: Store) -> Verification:
             *_changed_identities(db),
             *_broken_links(db),
         ]
-        n_files = sum(len(session.files()[name]) for name in fact_tables())
+        files = session.files()
+        n_files = sum(len(files[name]) for name in fact_tables())
         return Verification(
             damage, n_files, value(db, "select count(*) from responses"), n_unlisted
         )

@@ -8,7 +8,7 @@ from irwh.plan.runs import Run
 from irwh.providers import named_provider
 from irwh.providers.request import Message, Request
 from irwh.resources import sql_file
-from irwh.store.db import Connection, value
+from irwh.store.db import Connection, streamed, value
 from irwh.store.texts import texts_in_order
 
 _FETCH_ROWS = 2048
@@ -71,8 +71,6 @@ class Pending:
         return list(value(self._db, query))
 
     def _rows(self) -> Iterator[tuple[str, int, int | None, int]]:
-        columns = "prompt_hash, repeat_idx, sampling_seed, prompt_chars"
+        query = "select prompt_hash, repeat_idx, sampling_seed, prompt_chars from computed.queue"
         with self._db.cursor() as cursor:
-            result = cursor.execute(f"select {columns} from computed.queue")
-            while rows := result.fetchmany(_FETCH_ROWS):
-                yield from rows
+            yield from streamed(cursor.execute(query), _FETCH_ROWS)

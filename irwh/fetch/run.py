@@ -74,7 +74,7 @@ def fetch_run(
         progress = listener.fetching(config.label or config.model, pending.size)
         _send_supervised(provider, sender, ledger, supervisor, progress)
     return FetchOutcome(
-        ledger.fetch_id,
+        (ledger.fetch_id,),
         ledger.n_fresh,
         ledger.spent,
         stop_reason=ledger.disk_error or sender.stop_reason or cut_offs.stop_reason,

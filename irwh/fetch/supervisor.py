@@ -23,46 +23,29 @@ INTERIM_SHARE = 0.05
 ASSUMED_DURATION_S = 0.3
 
 
-class _DutyCycle:
-    """Spaces the runs of a slow task so that it takes at most a share of the time."""
-
-    def __init__(self, share: float) -> None:
-        self._share = share
-        self._due_at = time.monotonic() + ASSUMED_DURATION_S / share
-        # How many responses were stored when the task last ran.
-        self.n_stored = 0
-
-    @property
-    def is_due(self) -> bool:
-        return time.monotonic() >= self._due_at
-
-    @contextmanager
-    def running(self, n_stored: int) -> Iterator[None]:
-        began = time.monotonic()
-        self.n_stored = n_stored
-        yield
-        self._due_at = began + (time.monotonic() - began) / self._share
-
-
 class InterimTables:
-    """Makes a table of the results so far after every `interval` responses."""
+    """Makes a table of the results so far after every `interval` responses, if there is time."""
 
     def __init__(self, make: Callable[[], str], interval: int) -> None:
         self._make, self._interval = make, interval
-        self._cycle = _DutyCycle(INTERIM_SHARE)
+        self._due_at = time.monotonic() + ASSUMED_DURATION_S / INTERIM_SHARE
+        self._n_shown = 0
         self._has_failed = False
 
     def next_text(self, n_stored: int) -> str | None:
-        has_new_rows = n_stored // self._interval > self._cycle.n_stored // self._interval
-        if self._has_failed or not (has_new_rows and self._cycle.is_due):
+        began = time.monotonic()
+        has_new_rows = n_stored // self._interval > self._n_shown // self._interval
+        if self._has_failed or not has_new_rows or began < self._due_at:
             return None
-        with self._cycle.running(n_stored):
-            try:
-                return self._make()
-            except Exception as error:
-                # The fetch matters more than its table, so it goes on.
-                self._has_failed = True
-                return f"No more interim tables: {error}"
+        try:
+            text = self._make()
+        except Exception as error:
+            # The fetch matters more than its table, so it goes on.
+            self._has_failed = True
+            return f"No more interim tables: {error}"
+        self._n_shown = n_stored
+        self._due_at = began + (time.monotonic() - began) / INTERIM_SHARE
+        return text
 
 
 class Supervisor:

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from irwh.load.fields import FIELDS
-from irwh.store.db import Connection
+from irwh.store.db import Connection, streamed
 
 # The columns of `problems` that are hashed, in the recipe's order.
 COLUMNS = ("row_index", *FIELDS, "metadata")
@@ -45,10 +45,9 @@ def dataset_checksum(db: Connection, relation: str) -> str:
     result = db.execute(f"select row_index, {texts} from {relation}")
     # The hashes are sorted here, since `order by` would hold every text in memory.
     indexes, hashes = array("q"), bytearray()
-    while problems := result.fetchmany(_FETCH_ROWS):
-        for problem in problems:
-            indexes.append(problem[0])
-            hashes += row_hash(encoded(problem))
+    for problem in streamed(result, _FETCH_ROWS):
+        indexes.append(problem[0])
+        hashes += row_hash(encoded(problem))
     checksum = sha256()
     for position in np.argsort(indexes, kind="stable") * _HASH_CHARS:
         checksum.update(hashes[position : position + _HASH_CHARS])

@@ -25,6 +25,7 @@ from irwh.store.db import (
     literal,
     open_database,
     parquet_scan,
+    streamed,
     value,
 )
 
@@ -159,11 +160,9 @@ def _fetched(db: Connection, names: list[str], kinds: list[Any], size: str) -> R
     cells = ", ".join(spelled(f"#{number}", kind) for number, kind in enumerate(kinds, 1))
     result = db.execute(f"select {cells}, {size} from irwh_selected")
     encoded = [name for name, kind in zip(names, kinds, strict=True) if needs_json(kind)]
-    number, names_size = 0, sum(map(len, names))
-    while rows := result.fetchmany(_FETCH_ROWS):
-        for row in rows:
-            number += 1
-            record = dict(zip(names, row, strict=False))
-            for name in encoded:
-                record[name] = JSON.decode(record[name] or "null")
-            yield f"row {number}", record, row[-1] + names_size
+    names_size = sum(map(len, names))
+    for number, row in enumerate(streamed(result, _FETCH_ROWS), 1):
+        record = dict(zip(names, row, strict=False))
+        for name in encoded:
+            record[name] = JSON.decode(record[name] or "null")
+        yield f"row {number}", record, row[-1] + names_size

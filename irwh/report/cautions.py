@@ -80,7 +80,8 @@ def _run_cautions(run: RunSummary) -> list[str]:
     def total(column: str) -> int:
         return sum(condition[column] for condition in run.conditions)
 
-    settings, found = run.settings, [evaluator_note(run)] if evaluator_note(run) else []
+    settings = run.settings
+    found = [note] if (note := evaluator_note(run)) else []
     found += choice_cautions(run.choices, settings["n_items"])
     if n_repeated := settings["n_items"] - (settings["n_questions"] or settings["n_items"]):
         found.append(repeated_rows(n_repeated, settings["n_questions"]))

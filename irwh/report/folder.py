@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from irwh.errors import IrwhError
 from irwh.resources import sql_file
 from irwh.score.result_texts import result_texts
-from irwh.store.db import Connection
+from irwh.store.db import Connection, streamed
 from irwh.store.views import compute_once
 
 CONFIG, MANIFEST, AGGREGATES = "config.json", "manifest.json", "aggregate_summary.json"
@@ -102,9 +102,7 @@ def _lines(db: Connection, query: str, run_ids: Sequence[str]) -> Lines:
     """A query's rows as JSON objects, run by run."""
     as_json = f"select run_id, encode(to_json(line) || chr(10)) from ({sql_file(query)}) as line"
     with db.cursor() as cursor:
-        result = cursor.execute(as_json, [run_ids])
-        while rows := result.fetchmany(_FETCH_ROWS):
-            yield from rows
+        yield from streamed(cursor.execute(as_json, [run_ids]), _FETCH_ROWS)
 
 
 def _result_lines(db: Connection, run_ids: Sequence[str]) -> Lines:

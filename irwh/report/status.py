@@ -49,7 +49,7 @@ def tallies(db: Connection, fetches: Mapping[str, FetchOutcome]) -> tuple[Tally,
 
 
 def tally_text(counts: Tally) -> str:
-    spent = counts.fetch.spent if counts.fetch.fetch_id else 0
+    spent = counts.fetch.spent if counts.fetch.fetch_ids else 0
     reused = counts.reused_cost if counts.n_reused else 0
     lines = [
         f"Responses: {counts.n_fresh:,} fresh, {counts.n_reused:,} reused, "

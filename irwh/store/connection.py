@@ -108,7 +108,7 @@ def _stored_statement(table: Table, files: Sequence[Path], is_current_format: bo
     elif is_current_format:
         query = f"from {scan(files)}"
     else:
-        query = f"({table.no_rows}) union all by name from {scan(files, 'union_by_name = true')}"
+        query = table.with_all_columns(scan(files, "union_by_name = true"))
     statement = f"create or replace view stored.{table.name} with (defer_binding) as {query};"
     if table.long_text:
         listed = f"{file_list(files)}::varchar[]"

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,9 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 _BYTES_PER_CLAIMED_ROW = 16
 
 
-def open_database(path: Path | str = ":memory:") -> Connection:
+def open_database() -> Connection:
     spill = Path(tempfile.gettempdir()) / f"irwh-spill-{uuid.uuid4().hex}"
     db = duckdb.connect(
-        path,
         config={
             "autoinstall_known_extensions": False,
             "temp_directory": str(spill),
@@ -33,6 +32,12 @@ def open_database(path: Path | str = ":memory:") -> Connection:
     db.execute("set enable_progress_bar = false")
     limit_memory(db)
     return db
+
+
+def streamed(result: Connection, batch_rows: int) -> Iterator[tuple[Any, ...]]:
+    """The rows of the query that was just executed, fetched this many at a time."""
+    while batch := result.fetchmany(batch_rows):
+        yield from batch
 
 
 def rows(db: Connection, query: str, parameters: Parameters = None) -> list[Row]:

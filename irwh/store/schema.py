@@ -32,6 +32,10 @@ class Table:
         nulls = ", ".join(f'null::{kind} as "{name}"' for name, kind in self.columns.items())
         return f"select {nulls} where false"
 
+    def with_all_columns(self, scan: str) -> str:
+        """A query on a scan of older files, with nulls for the columns that they lack."""
+        return f"({self.no_rows}) union all by name from {scan}"
+
 
 @cache
 def tables() -> dict[str, Table]:

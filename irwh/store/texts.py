@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from irwh.store.db import Connection, Row, literal, parquet_scan, value
+from irwh.store.db import Connection, Row, literal, parquet_scan, streamed, value
 from irwh.store.schema import tables
 
 # Rows that are read before their turn wait in memory up to this size, and then on disk.
@@ -114,9 +114,8 @@ def _stored_rows(
             f"and try(get_bit(?::bit, (file_row_number - {first})::int)) = 1",
             [mask],
         )
-        while batch := result.fetchmany(_FETCH_ROWS):
-            for row in batch:
-                yield positions[row[0]], row[1:]
+        for row in streamed(result, _FETCH_ROWS):
+            yield positions[row[0]], row[1:]
 
 
 class _WaitingRoom(ExitStack):
