@@ -39,7 +39,7 @@ def main(words: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Most objects made during start-up live to the end, so collecting often is wasted time.
     gc.set_threshold(50_000)
-    # Nor need the interpreter search them for cycles as it exits.
+    # Skip the last collection at exit too.
     atexit.register(gc.freeze)
     words = sys.argv[1:] if words is None else words
     try:

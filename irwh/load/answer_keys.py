@@ -133,7 +133,7 @@ class _Survey:
                 self.misfits.setdefault(column, f', such as "{str(gold)[:40]}" in {place}')
 
     def best_formats(self, column: ColumnPath) -> list[str]:
-        """Those that fit the most rows. Letters are not doubted for being options' texts too."""
+        """The formats that fit the most rows. On a tie, letters win."""
         fits = {name: self.places[column, name].total() for name in self.formats}
         most = max(fits.values())
         if not most or most < LEAST_FIT * self.n_golds[column]:
@@ -149,7 +149,7 @@ class _Survey:
             if len(best := self.best_formats(column)) == 1:
                 return AnswerKey(column, best[0], self._is_lopsided(self.places[column, best[0]]))
         if places := self.places[None, "scores"]:
-            # Whoever lists scores tends to put the right option first, so no luck is allowed for.
+            # Scored options tend to list the right one first, so one fixed place is enough.
             return AnswerKey(None, "scores", len(places) == 1 or self._is_lopsided(places))
         return None
 

@@ -162,7 +162,7 @@ def _loaded_before(tx: Session, source: Source) -> Dataset:
             f'The problems of "{source.name}" are missing from the warehouse. Load its file '
             f"({row['source']}) again."
         )
-    _check_loaded_so(source, row, dataset)
+    _check_same_settings(source, row, dataset)
     if row["reading"] is None and source.name == dataset.name and not source.reading.keeps_all_rows:
         _warn_of_hidden_parts(tx, dataset)
     seed, stored_seed = source.reading.seed, _account(row).get("shuffle_seed")
@@ -172,7 +172,7 @@ def _loaded_before(tx: Session, source: Source) -> Dataset:
     return dataset
 
 
-def _check_loaded_so(source: Source, row: Row, dataset: Dataset) -> None:
+def _check_same_settings(source: Source, row: Row, dataset: Dataset) -> None:
     """A name means a version as it was loaded, so settings that ask for another are refused."""
     advice = "Give its file as data_path, to load it that way."
     settings, account = asdict(source.reading), _account(row)

@@ -54,7 +54,7 @@ def write_folders(
         if stale:
             _write_lines(_lines(db, "report/folder_items", stale), drafts, ITEMS)
         for run_id, draft in drafts.items():
-            # The manifest goes last, since `_has_rows` takes it as proof of the rest.
+            # `_has_rows` trusts the other files only if the manifest is newer, so it goes last.
             (draft / MANIFEST).touch()
             for file in sorted(draft.iterdir(), key=lambda file: file.name == MANIFEST):
                 file.replace(folders[run_id] / file.name)

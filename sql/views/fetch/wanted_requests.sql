@@ -1,5 +1,5 @@
--- One row per wish for a response: the request, the run that wants it, and its place in that run's
--- order of sending. Trials are the only source; another would be a further branch of a union.
+-- One row per use of a request by a run, with its place in that run's order of sending. Trials are
+-- the only source of requests; another would be a further branch of a union.
 
 select
     prompt_hash,
