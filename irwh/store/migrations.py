@@ -31,7 +31,12 @@ def _from_format_1(root: Path, snapshot: Snapshot) -> None:
     shutil.rmtree(root / "judged", ignore_errors=True)
 
 
-_STEPS: dict[int, Callable[[Path, Snapshot], None]] = {1: _from_format_1}
+def _from_format_2(root: Path, snapshot: Snapshot) -> None:
+    """Format 3 has more tables, and more columns in the small ones."""
+    _rewrite_outdated_parts(root, snapshot)
+
+
+_STEPS: dict[int, Callable[[Path, Snapshot], None]] = {1: _from_format_1, 2: _from_format_2}
 
 
 def _rewrite_outdated_parts(root: Path, snapshot: Snapshot) -> None:

@@ -15,7 +15,7 @@ from irwh.store.locks import Lock
 from irwh.store.schema import fact_tables, tables
 from irwh.store.views import rules_version
 
-FORMAT = 2
+FORMAT = 3
 NAME = "snapshot.json"
 HASH_DIGITS = 32
 _PART_NAME = re.compile(rf"[0-9a-f]{{{HASH_DIGITS}}}\.parquet")

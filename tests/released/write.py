@@ -1,6 +1,6 @@
 """Writes a released format's fixture, with the irwh of that release on PYTHONPATH:
 
-    PYTHONPATH=CHECKOUT:tests python tests/released/write.py tests/released/format_1
+    PYTHONPATH=CHECKOUT:tests python tests/released/write.py tests/released/format_N
 
 The warehouse has a finished run, a user's evaluator, an imported run, a batch that is out, and the
 journal of a fetch that was killed. `expected.json` holds what that release read from it.
