@@ -13,7 +13,10 @@ from irwh.config.spellings import NAMES, SWITCHES
 from irwh.errors import InputError, suggest
 
 _FIELDS = RunConfig.model_fields
-_JSON = {"prompt_config", "prompt", "experiments", "reasoning", "extra_body", "prices", "contrasts"}
+_JSON = {
+    *("prompt_config", "prompt", "experiments", "parts", "factors"),
+    *("reasoning", "extra_body", "prices", "contrasts"),
+}
 _BOOLEAN = {
     *SWITCHES,
     *(key for key, field in _FIELDS.items() if field.annotation in (bool, bool | None)),

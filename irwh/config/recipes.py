@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
-from irwh.config.schema import MAX_COPIES, PromptConfig, Recipe, RunConfig
+from irwh.config.prompt_config import MAX_COPIES, PromptConfig, Recipe
+from irwh.config.schema import RunConfig
 from irwh.config.spellings import PROMPT_NAMES, renamed
 from irwh.errors import suggest
 

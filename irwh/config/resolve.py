@@ -1,7 +1,6 @@
 """A config and its flags, resolved into the checked settings of each run."""
 
 import glob
-import json
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -10,8 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from irwh.config.files import check_shape, find_config, read_config
+from irwh.config.prompt_config import RECIPE_KEYS, SHORTHANDS, PromptConfig, with_recipes
+from irwh.config.quoting import shown
 from irwh.config.recipes import compile_conditions
-from irwh.config.schema import Prices, PromptConfig, RunConfig
+from irwh.config.schema import Prices, RunConfig
 from irwh.config.secrets import refuse_keys
 from irwh.config.spellings import NAMES, PROMPT_NAMES, SWITCHES, modernised
 from irwh.errors import InputError, suggest
@@ -22,15 +23,12 @@ ConfigSource = str | Path | Mapping[str, Any] | None
 MAX_RUNS = 500
 # The file system raises an error for a longer name.
 _MAX_PATH_CHARS = 250
-_SHOWN_CHARS = 80
 # Keys that shape the list of runs or belong to prompt_config; no RunConfig has them.
 OUTER_KEYS = {
     "experiments": "Recipes by condition id, or a list of runs",
     "models": "Model names, or objects with a label and their own settings",
-    "preamble": "Replaces the instruction in every prompt",
-    "prompt_suffix": "Goes last in every prompt, such as /no_think",
+    **SHORTHANDS,
 }
-_RECIPE_KEYS = ("sequence_by_k", "sequence", "conditions", "repeat_insight", "repeat_question")
 _PATH_KEYS = ("data_path", "evaluator", "items_from", "exclude_items_from")
 _NULL_MEANS_NONE = (
     *("temperature", "output_root"),
@@ -72,7 +70,7 @@ def _merged(base: Settings, over: Settings) -> Settings:
         # A new provider inherits neither address nor key, so no key goes to the wrong service.
         base = {key: v for key, v in base.items() if key not in ("api_base_url", "api_key_env")}
     prompt = over.get("prompt_config")
-    if isinstance(prompt, dict) and any(key in prompt for key in _RECIPE_KEYS):
+    if isinstance(prompt, dict) and any(key in prompt for key in RECIPE_KEYS):
         base = {key: v for key, v in base.items() if key != "experiments"}
     return base | over
 
@@ -87,7 +85,7 @@ def _runs(top: Settings, flags: Settings) -> Iterator[Settings]:
     for number, entry in enumerate(listed_runs, start=1):
         if not isinstance(entry, dict):
             raise ValueError(
-                f"experiments: entry {number}, {_shown(entry)}, should be an object of settings. "
+                f"experiments: entry {number}, {shown(entry)}, should be an object of settings. "
                 'To list recipes, write {"0": "{q}", "1": "{i, q}"}.'
             )
         unnamed = {"experiment_name": f"experiment_{number}"} if entries else {}
@@ -109,7 +107,7 @@ def _models(listed: Any, chosen: str | None) -> list[Settings]:
     if listed is None:
         return [{}]
     if not isinstance(listed, list) or not listed:
-        raise ValueError(f"models: {_shown(listed)} should be a list of names or objects.")
+        raise ValueError(f"models: {shown(listed)} should be a list of names or objects.")
     if len(listed) > MAX_RUNS:
         raise ValueError(f"models: more than the limit of {MAX_RUNS} runs. Split the config.")
     models = [
@@ -120,38 +118,10 @@ def _models(listed: Any, chosen: str | None) -> list[Settings]:
         if shared := [key for key in _ITEM_KEYS if key in model]:
             raise ValueError(f'models: "{shared[0]}" belongs at the top, as models share items.')
         if labels.count(label) > 1:
-            raise ValueError(f'models: {_shown(label)} is there twice. Give each its own "label".')
+            raise ValueError(f'models: {shown(label)} is there twice. Give each its own "label".')
     if chosen is None:
         return models
     return [model for model in models if chosen in (model.get("label"), model.get("model"))] or [{}]
-
-
-def with_recipes(settings: Settings) -> Settings:
-    """Fold the shorthands into prompt_config, and run every condition it lists by default."""
-    prompt = settings.get("prompt_config") or {}
-    if not isinstance(prompt, dict):
-        raise ValueError(f"prompt_config: {_shown(prompt)} should be an object.")
-    prompt = prompt | {
-        key: settings.pop(key) for key in ("preamble", "prompt_suffix") if key in settings
-    }
-    prompt = {key: value for key, value in prompt.items() if value is not None}
-    recipes = settings.pop("experiments", None)
-    if recipes is not None:
-        if not isinstance(recipes, dict) or not recipes:
-            raise ValueError(
-                f'experiments: {_shown(recipes)} should be recipes by id, like {{"0": "{{q}}"}}.'
-            )
-        prompt |= {"mode": "sequence", "sequence_by_k": recipes}
-    if "sequence" in prompt or "sequence_by_k" in prompt:
-        prompt.setdefault("mode", "sequence")
-    if settings.get("k_values") is None:
-        for key in _RECIPE_KEYS:
-            if key != "sequence" and isinstance(listed := prompt.get(key), dict | list) and listed:
-                settings["k_values"] = list(
-                    listed if isinstance(listed, dict) else range(len(listed))
-                )
-                break
-    return settings | {"prompt_config": prompt}
 
 
 def _with_paths(settings: Settings, config: Path | None) -> Settings:
@@ -222,7 +192,7 @@ def _explained(error: Mapping[str, Any]) -> str:
         return f"{key} {reason}."
     hint = " It is a proportion: 0.03 is 3 points." if key == "equivalence_margin" else ""
     joint = " " if reason.startswith("should") else ": "
-    return f"{key}: {_shown(error['input'])}{joint}{reason}.{hint}"
+    return f"{key}: {shown(error['input'])}{joint}{reason}.{hint}"
 
 
 def _nearest_key(place: list[str]) -> str:
@@ -232,8 +202,3 @@ def _nearest_key(place: list[str]) -> str:
         return 'It belongs inside "prompt_config".'
     valid = {"prompt_config": prompt_keys, "prices": list(Prices.model_fields)}
     return suggest(place[-1], valid.get(place[0], top_keys))
-
-
-def _shown(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    return text if len(text) <= _SHOWN_CHARS else f"{text[: _SHOWN_CHARS - 3]}..."

@@ -6,27 +6,20 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     field_serializer,
     model_validator,
 )
 
+from irwh.config.field_types import Int, K, Name, Number, Strict
+from irwh.config.prompt_config import PromptConfig
 from irwh.providers import find_provider, provider_names
 from irwh.providers.urls import without_credentials
 
-MAX_COPIES = 1000
 MAX_CONDITIONS = 200
 # The default of the keys for which null means "none", so that a saved config tells the two apart.
 AUTO: Final = "auto"
-
-
-def _not_boolean(given: Any) -> Any:
-    if isinstance(given, bool):
-        raise ValueError("should be a number")
-    return given
 
 
 def _url(text: str) -> str:
@@ -43,56 +36,28 @@ def _provider_name(given: Any) -> Any:
     return given
 
 
-Int = Annotated[int, BeforeValidator(_not_boolean), Field(gt=-(2**63), lt=2**63)]
-Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
-Name = Annotated[str, Field(min_length=1, max_length=1000)]
 Url = Annotated[str, AfterValidator(_url)]
 ProviderName = Annotated[str, BeforeValidator(_provider_name)]
-K = Annotated[Int, Field(ge=0, lt=2**31)]
-Recipe = str | list[str]
-# A number, "k", a list indexed by k, or an object keyed by k. Unset, the insight has
-# "k" copies and the question one.
-Copies = Any
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class PromptConfig(_Strict):
-    mode: Literal["separate", "sequence", "full_block"] = "separate"
-    repeat_insight: Copies = None
-    repeat_question: Copies = None
-    conditions: dict[K, dict[str, Copies]] | None = None
-    sequence: Recipe | None = None
-    sequence_by_k: dict[K, Recipe] | None = None
-    separator: str = "Let me repeat it:"
-    hint_delimiter: str | None = None
-    problem_delimiter: str | None = None
-    block_delimiter: str | None = None
-    preamble: str | None = None
-    prompt_suffix: str | None = None
-    direct_template: str | None = None
-    hinted_template: str | None = None
-    sequence_template: str | None = None
-    full_block_template: str | None = None
-
-
-class Prices(_Strict):
+class Prices(Strict):
     """US dollars for a million tokens."""
 
     input_per_million: Number = Field(ge=0)
     output_per_million: Number = Field(ge=0)
+    cache_read_per_million: Number | None = Field(None, ge=0)
+    cache_write_per_million: Number | None = Field(None, ge=0)
 
 
 def _key(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
-class RunConfig(_Strict):
+class RunConfig(Strict):
     """The settings of one run, after older spellings, lists of runs and flags are resolved."""
 
     experiment_name: Name | None = _key(None, "Names the run and its result folder")
+    factors: dict[Name, Name] | None = _key(None, "The run's level of each factor; grid sets it")
 
     dataset: Name = _key(..., "A catalog name, a loaded dataset, or the name for data_path")
     data_path: Name | None = _key(None, "A file, a folder, a glob or hf://OWNER/NAME/CONFIG/SPLIT")
@@ -145,6 +110,10 @@ class RunConfig(_Strict):
     api_key_env: str | None = _key(
         None, "The environment variable with the key", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"
     )
+    api_key_header: str | None = _key(
+        None, "The header for the key, such as Azure's api-key", pattern=r"^[A-Za-z0-9_-]+$"
+    )
+    endpoint_name: Name | None = _key(None, "Stands for the URL in the model key")
     temperature: Number | None = _key(0.0, "Sampling temperature; null sends none", ge=0)
     top_k: Int | None = _key(None, "The sampling parameter top_k", ge=-1)
     max_tokens: Int = _key(2048, "Cap on output tokens, reasoning included", ge=1)
@@ -153,6 +122,7 @@ class RunConfig(_Strict):
     sampling_seed: Int | None = _key(None, "Send a seed derived from this for each repeat")
     fetch_tag: Name | None = _key(None, "A new tag draws fresh responses")
 
+    stream: bool = _key(True, "Receive each reply piece by piece")
     parallel_workers: Int | None = _key(None, "Most requests at once; unset adapts", ge=1, le=2048)
     requests_per_minute: Number | None = _key(None, "Most request starts in a minute", gt=0)
     request_timeout_s: Number = _key(1800.0, "Wall-clock deadline of one request", gt=0, le=86_400)
@@ -160,7 +130,7 @@ class RunConfig(_Strict):
     retry_backoff_s: Number = _key(0.5, "Wait before the first retry; it then doubles", ge=0)
     continue_on_error: bool = _key(True, "Carry on past a failed prompt (--fail-fast stops)")
     prices: Prices | None = _key(None, "input_per_million and output_per_million, in US dollars")
-    max_cost: Number | None = _key(None, "Hard cap in US dollars on the whole config", ge=0)
+    max_cost: Number | None = _key(None, "Hard cap in US dollars on the study's spending", ge=0)
 
     evaluator: Name = _key("math", "math, exact, boxed, text-solution, or a .sql file")
     max_token_warning_ratio: Number = _key(0.95, "Share of max_tokens that is flagged", gt=0, le=1)

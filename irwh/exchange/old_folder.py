@@ -13,9 +13,9 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from irwh.config.files import read_config
+from irwh.config.prompt_config import PromptConfig, with_recipes
 from irwh.config.recipes import compile_condition, recipe_text
-from irwh.config.resolve import with_recipes
-from irwh.config.schema import PromptConfig, RunConfig
+from irwh.config.schema import RunConfig
 from irwh.config.secrets import refuse_keys
 from irwh.config.spellings import modernised
 from irwh.errors import InputError

@@ -1,12 +1,14 @@
 """The requests that a run has yet to send, in their order of sending."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from irwh.errors import IrwhError
 from irwh.fetch.stage import Stage
+from irwh.plan.messages import messages_in_order
 from irwh.plan.runs import Run
 from irwh.providers import named_provider
-from irwh.providers.request import Message, Request
+from irwh.providers.request import Request
 from irwh.resources import sql_file
 from irwh.store.db import Connection, streamed, value
 from irwh.store.texts import texts_in_order
@@ -40,26 +42,24 @@ class Pending:
 
     def __iter__(self) -> Iterator[Request]:
         needs_golds = named_provider(self._run.config).answers_with_gold
+        found: Iterator[Sequence[Any] | None]
         if needs_golds:
             # Such a provider reads no prompt, and loading them would only slow it down.
-            texts = texts_in_order(
-                self._db, "problems", "answer", sql_file("fetch/queued_problems")
-            )
+            problems = sql_file("fetch/queued_problems")
+            found = texts_in_order(self._db, "problems", "answer", problems)
         else:
-            texts = texts_in_order(self._db, "prompts", "prompt", "from computed.queue")
-        for (prompt_hash, repeat_idx, seed, n_chars), found in zip(
-            self._rows(), texts, strict=True
+            found = messages_in_order(self._db, "from computed.queue")
+        for (prompt_hash, repeat_idx, seed, n_chars), texts in zip(
+            self._rows(), found, strict=True
         ):
-            if found is None:
+            if texts is None:
                 raise IrwhError(
                     f"Some prompts or problems of {self._run.run_id} were lost. Run its config "
                     "again, which makes them anew."
                 )
-            messages: tuple[Message, ...] = ()
             if needs_golds:
-                self._golds[prompt_hash, repeat_idx] = found[0]
-            else:
-                messages = (Message("user", found[0]),)
+                self._golds[prompt_hash, repeat_idx] = str(texts[0])
+            messages = () if needs_golds else tuple(texts)
             yield Request(prompt_hash, self._run.model_key, repeat_idx, messages, n_chars, seed)
 
     def take_gold(self, request: Request) -> str:

@@ -37,7 +37,7 @@ class Rows:
             n_out = visible + hidden
         cost, source = reply.cost, None if reply.cost is None else "reported"
         if cost is None and self.price:
-            cost, source = self.price.cost(n_in, n_out), "priced"
+            cost, source = self.price.reply_cost(reply, n_in, n_out), "priced"
         return self._key(request) | {
             "response_text": reply.response_text,
             "reasoning_text": reply.reasoning_text,

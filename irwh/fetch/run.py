@@ -60,7 +60,8 @@ def fetch_run(
         if cut_offs.stop_reason:
             return FetchOutcome(stop_reason=cut_offs.stop_reason)
         longest = value(session.db, "select max(prompt_chars) from wanted_requests")
-        provider = provider_for(config, Workload(longest, pending.take_gold))
+        workload = Workload(longest, pending.take_gold, store.listener.notice)
+        provider = provider_for(config, workload)
         provider.check_ready()
         sender, ledger = _sender_and_ledger(
             store, session, run, pending, provider, cut_offs, price_lists

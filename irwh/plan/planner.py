@@ -137,6 +137,7 @@ def _settings(design: _Design) -> Row:
         "label": config.label or config.model,
         "named_contrasts": named_weights(config.contrasts),
         "primary_contrasts": config.primary or None,
+        "factors": [{"factor": k, "level": v} for k, v in (config.factors or {}).items()] or None,
         "cut_off_reasons": CUT_OFF_REASONS,
         "config": resolved,
         "config_sha256": digest(resolved),

@@ -49,6 +49,8 @@ class Workload:
     longest_prompt: int = 0
     # The gold answer to a request. Only a provider that `answers_with_gold` calls it.
     gold_of: Callable[[Request], str] | None = None
+    # Tells the user something while the fetch goes on, such as that a setting is ignored.
+    notice: Callable[[str], None] = lambda text: None
 
 
 class Provider(ABC):

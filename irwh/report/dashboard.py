@@ -6,7 +6,7 @@ from irwh.report import cautions, findings, sections
 from irwh.report.data import ReportData, read_effects_by
 from irwh.report.design import power_text
 from irwh.report.layout import WIDTH, Table, heading, paragraph, table_text
-from irwh.report.wording import number, percent
+from irwh.report.wording import condition_name, number, percent
 from irwh.store.db import Connection, rows
 from irwh.text import plain
 
@@ -69,7 +69,7 @@ def interim_table(db: Connection, run_id: str) -> str:
     conditions = rows(db, "from condition_summary where run_id = ? order by k", [run_id])
     body = [
         [
-            sections.condition_name(row),
+            condition_name(row),
             number(row["n"]),
             percent(row["accuracy"]),
             number(row["mean_completion_tokens"]),

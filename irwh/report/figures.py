@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from irwh.report import cautions, wording
 from irwh.report.data import ReportData
 from irwh.report.files import save
-from irwh.report.sections import condition_name
+from irwh.report.wording import condition_name
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows
 from irwh.text import one_line

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from irwh.errors import InputError, suggest
 from irwh.load.posed import with_problems
 from irwh.report.layout import Table, heading, table_text
-from irwh.report.sections import condition_name
-from irwh.report.wording import number
+from irwh.report.wording import condition_name, number
 from irwh.store.db import Connection, Row, rows, value
 from irwh.store.texts import with_texts
 from irwh.text import plain

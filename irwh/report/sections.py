@@ -6,17 +6,23 @@
 from irwh.report import wording
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.layout import Table
-from irwh.report.wording import effect, interval, money, number, p_value, percent, short, signed
+from irwh.report.wording import (
+    condition_name,
+    effect,
+    interval,
+    money,
+    number,
+    p_value,
+    percent,
+    short,
+    signed,
+)
 from irwh.store.db import Row
 from irwh.text import counted
 
 BAR = 10
 _TOKEN_HEADER = ["output tokens [95% CI]", "token verdict"]
 _TEST_HEADER = ["points [95% CI]", "n", "fixed", "broken", "p", "Holm p"]
-
-
-def condition_name(row: Row) -> str:
-    return f"{row['k']} {short(row['recipe'])}"
 
 
 def bar(share: float | None) -> str:

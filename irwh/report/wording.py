@@ -71,6 +71,10 @@ def short(text: str) -> str:
     return re.sub(rf"\{{([a-z,]{{{LONG_RECIPE},}})\}}", counted_parts, text)
 
 
+def condition_name(row: Row) -> str:
+    return f"{row['k']} {short(row['recipe'])}"
+
+
 def clipped(text: str, most: int) -> str:
     """The start and the end of a long text, as the answer comes last."""
     if (n_hidden := len(text) - most) <= 0:

@@ -22,6 +22,7 @@ create table grades (
     visible_output_tokens bigint,  -- null unless the reply has its reasoning inline
     has_stated_answer boolean,
     has_leaking_insight boolean,
+    is_doubtful boolean,
     primary key (run_id, item_index, k, repeat_idx, evaluator, fetch_id)
 );
 

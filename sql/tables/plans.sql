@@ -32,6 +32,7 @@ create table plans (
     earlier_contrasts struct(signature varchar, role varchar)[],  -- compared before this plan
     answered_ks integer[],  -- the conditions that had a fifth of their responses already
     n_samples integer,  -- this sample, and the earlier ones that it grew from
+    factors struct(factor varchar, level varchar)[],  -- the run's cell of the grid
     primary key (run_id, planned_at)
 );
 

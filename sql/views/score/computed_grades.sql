@@ -43,6 +43,7 @@ select
     has_visible_text,
     visible_output_tokens,
     is_stated as has_stated_answer,
-    coalesce(has_leaking_insight, false) as has_leaking_insight
+    coalesce(has_leaking_insight, false) as has_leaking_insight,
+    not is_cut_off and rule in ('timeout', 'checker_error') as is_doubtful
 from decided
 left join leaks using (run_id, item_index)

@@ -78,7 +78,8 @@ select
     failed_cost,
     has_stated_answer,
     has_response and had_blank is true as is_retried,
-    has_leaking_insight and drops_leaks as is_leaked
+    has_leaking_insight and drops_leaks as is_leaked,
+    is_doubtful
 from joined
 left join stored.grades
     on joined.run_id = grades.run_id and joined.item_index = grades.item_index

@@ -112,7 +112,8 @@ select
     by_trial.* exclude (run_id, k, correct_share),
     if(n_unjudged = 0, mean_total_tokens / nullif(correct_share, 0), null) as tokens_per_correct,
     if(n_unjudged + n_unpriced = 0, mean_cost / nullif(correct_share, 0), null)
-        as cost_per_correct
+        as cost_per_correct,
+    conditions.name
 from by_trial
 left join bounded using (run_id, k)
 inner join conditions using (run_id, k)

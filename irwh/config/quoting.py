@@ -1,0 +1,11 @@
+"""Quoting a wrong value in a message."""
+
+import json
+from typing import Any
+
+_SHOWN_CHARS = 80
+
+
+def shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= _SHOWN_CHARS else f"{text[: _SHOWN_CHARS - 3]}..."
