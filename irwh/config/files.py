@@ -145,7 +145,10 @@ def _parse_yaml(text: str) -> Any:
         ):
             return "{" + ", ".join(keys) + "}"
         _without_duplicate_keys([(key, None) for key in keys])
-        for key, (_, value) in zip(keys, node.value, strict=True):
+        for key, (key_node, value) in zip(keys, node.value, strict=True):
+            # A level or a condition may be named on, off or null.
+            if key_node.tag.endswith((":bool", ":null")):
+                key_node.tag = "tag:yaml.org,2002:str"
             if _NAME_KEY.fullmatch(key) and value.tag.endswith((":int", ":float", ":bool")):
                 value.tag = "tag:yaml.org,2002:str"
         return {str(key): value for key, value in loader.construct_mapping(node, deep=True).items()}

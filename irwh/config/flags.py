@@ -7,21 +7,20 @@ from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from irwh.config.files import parse_json_settings
-from irwh.config.resolve import OUTER_KEYS
+from irwh.config.resolve import KEYS, OUTER_KEYS
 from irwh.config.schema import RunConfig
-from irwh.config.spellings import NAMES, SWITCHES
+from irwh.config.spellings import SWITCHES
 from irwh.errors import InputError, suggest
 
 _FIELDS = RunConfig.model_fields
 _JSON = {
-    *("prompt_config", "prompt", "experiments", "parts", "factors"),
+    *("prompt_config", "prompt", "experiments", "parts", "grid", "factors"),
     *("reasoning", "extra_body", "prices", "contrasts"),
 }
 _BOOLEAN = {
     *SWITCHES,
     *(key for key, field in _FIELDS.items() if field.annotation in (bool, bool | None)),
 }
-_KEYS = {*_FIELDS, *OUTER_KEYS, *NAMES, *SWITCHES}
 
 
 def _flag(key: str) -> str:
@@ -46,8 +45,8 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
             settings[key.removeprefix("no_")] = is_on != key.startswith("no_")
         elif key == "api_key":
             raise InputError("Keys come from the environment or .env; see --api-key-env.")
-        elif key not in _KEYS:
-            raise InputError(f"Unknown flag {flag}. {suggest(flag, map(_flag, _KEYS))}")
+        elif key not in KEYS:
+            raise InputError(f"Unknown flag {flag}. {suggest(flag, map(_flag, KEYS))}")
         elif not has_value and (not rest or rest[0].startswith("--")):
             raise InputError(f"{flag} needs a value.")
         else:

@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from irwh.config.files import check_shape, find_config, read_config
+from irwh.config.grid import Cell, cell_name, cells, varied_keys
 from irwh.config.prompt_config import RECIPE_KEYS, SHORTHANDS, PromptConfig, with_recipes
 from irwh.config.quoting import shown
 from irwh.config.recipes import compile_conditions
@@ -27,8 +29,10 @@ _MAX_PATH_CHARS = 250
 OUTER_KEYS = {
     "experiments": "Recipes by condition id, or a list of runs",
     "models": "Model names, or objects with a label and their own settings",
+    "grid": "Keys with their values, crossed with each other and with models",
     **SHORTHANDS,
 }
+KEYS = (*RunConfig.model_fields, *OUTER_KEYS, *NAMES, *SWITCHES)
 _PATH_KEYS = ("data_path", "evaluator", "items_from", "exclude_items_from")
 _NULL_MEANS_NONE = (
     *("temperature", "output_root"),
@@ -89,12 +93,39 @@ def _runs(top: Settings, flags: Settings) -> Iterator[Settings]:
                 'To list recipes, write {"0": "{q}", "1": "{i, q}"}.'
             )
         unnamed = {"experiment_name": f"experiment_{number}"} if entries else {}
-        experiment = _merged(top, unnamed | modernised(entry))
-        listed = experiment.pop("models", None)
-        for model in _models(flags.get("models", listed), flags.get("model")):
-            settings = _merged(_merged(experiment, model), flags | _model_name(model))
+        yield from _runs_of_entry(top, unnamed | modernised(entry), dict(flags))
+
+
+def _runs_of_entry(top: Settings, entry: Settings, flags: Settings) -> Iterator[Settings]:
+    """A run for each cell of the entry's grid and each of its models."""
+    experiment = _merged(top, entry)
+    models = _models(flags.pop("models", experiment.pop("models", None)), flags.get("model"))
+    for cell in cells(flags.pop("grid", experiment.pop("grid", None)), flags, KEYS):
+        _check_cell(cell, experiment, entry, models)
+        in_cell = reduce(_merged, (level.settings for level in cell), experiment)
+        for model in models:
+            settings = _merged(_merged(in_cell, model), flags | _model_name(model))
             settings.pop("models", None)
+            if cell:
+                given = settings.get("factors")
+                levels = {level.factor: level.name for level in cell}
+                settings["factors"] = (given if isinstance(given, dict) else {}) | levels
+                settings["experiment_name"] = cell_name(settings.get("experiment_name"), cell)
             yield with_recipes(settings)
+
+
+def _check_cell(cell: Cell, experiment: Settings, entry: Settings, models: list[Settings]) -> None:
+    """Refuse a level that would not have its way, since its runs would be reported under it."""
+    varied = varied_keys(cell)
+    for key in varied:
+        if key in entry or any(key in model for model in models):
+            where = "experiments" if key in entry else "models"
+            raise ValueError(f'grid: an entry of {where} sets "{key}" too. Keep it in one place.')
+    if "dataset" in varied and "data_path" not in varied and experiment.get("data_path"):
+        raise ValueError(
+            "grid: every dataset would be read from the one data_path. To cross files, list them "
+            "under grid.data_path."
+        )
 
 
 def _model_name(model: Settings) -> Settings:
@@ -197,8 +228,7 @@ def _explained(error: Mapping[str, Any]) -> str:
 
 def _nearest_key(place: list[str]) -> str:
     prompt_keys = [*PromptConfig.model_fields, *PROMPT_NAMES]
-    top_keys = [*RunConfig.model_fields, *OUTER_KEYS, *NAMES, *SWITCHES]
     if len(place) == 1 and place[0] in prompt_keys:
         return 'It belongs inside "prompt_config".'
     valid = {"prompt_config": prompt_keys, "prices": list(Prices.model_fields)}
-    return suggest(place[-1], valid.get(place[0], top_keys))
+    return suggest(place[-1], valid.get(place[0], KEYS))
