@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irwh.config.recipes import INSTRUCTION, compile_conditions, parse_recipe, recipe_text
+from irwh.config.parts import INSTRUCTION
+from irwh.config.recipes import compile_conditions, parse_recipe, recipe_text
 from irwh.config.resolve import resolve
 from irwh.errors import InputError
 

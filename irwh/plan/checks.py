@@ -13,8 +13,8 @@ def check_primary(tx: Session, runs: Sequence[Run]) -> None:
     wanted = {run.run_id: run.config.primary for run in runs if run.config.primary}
     if not wanted:
         return
-    query = "select run_id, name, is_primary from contrast_designs where run_id in ?"
-    designs = rows(tx.db, query, [list(wanted)])
+    query = "select run_id, unnest(names) as name, is_primary from contrast_designs"
+    designs = rows(tx.db, f"{query} where run_id in ?", [list(wanted)])
     late = set()
     for run_id, names in wanted.items():
         own = {row["name"]: row["is_primary"] for row in designs if row["run_id"] == run_id}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from irwh.config.identity import model_key
+from irwh.config.parts import SLOTS
 from irwh.config.recipes import Condition, compile_conditions
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
@@ -102,7 +103,7 @@ def _add_trials(tx: Session, designs: Sequence[_Design]) -> list[Row]:
         else:
             selection = chooser.choose(run.config, dataset, *design.item_sets)
             items, left_out = selection.items, selection.left_out
-            if any("other" in condition.parts for condition in design.conditions):
+            if any(SLOTS["other"] in condition.slots for condition in design.conditions):
                 items = with_other_cards(tx.db, run.config, dataset, items)
             writer.add(run, dataset.checksum, items, design.conditions)
             n_items = len(items)
@@ -117,9 +118,9 @@ def _check_insights(config: RunConfig, dataset: Dataset, conditions: Sequence[Co
     if config.mode == "retrieved":
         raise InputError(f'mode: "retrieved" needs a library, and {lack}.')
     for condition in conditions:
-        if set(condition.parts) - {"q", "sep"}:
+        if {SLOTS["i"], SLOTS["other"]}.intersection(condition.slots):
             raise InputError(
-                f"k_values: k={condition.k} is {condition.recipe}, and {lack}, or use recipes "
+                f"k_values: {condition.label} is {condition.recipe}, and {lack}, or use recipes "
                 'without one: "experiments": {"0": "{q}", "1": "{q, sep, q}"}.'
             )
 

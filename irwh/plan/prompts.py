@@ -4,19 +4,20 @@ import hashlib
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise, repeat
-from string import Formatter
-from typing import Any
+from itertools import pairwise
+from operator import mul
 
 import pyarrow as pa
 
+from irwh.config.conversations import ESCAPED_RS, MARK, RS, conversation_text, messages_of
+from irwh.config.parts import SLOTS, split_layout, with_slots
 from irwh.config.recipes import Condition
 from irwh.errors import InputError
-from irwh.load.posed import POSED
 from irwh.plan.items import Item, as_json
+from irwh.plan.slots import text_sql
 from irwh.resources import sql_file
 from irwh.store.arrays import integer_array, text_array
-from irwh.store.db import Connection, value
+from irwh.store.db import Connection, literal, value
 from irwh.store.session import Session
 from irwh.store.texts import texts_in_order
 
@@ -25,11 +26,10 @@ BATCH_CHARS = 32_000_000
 # DuckDB renders a batch on one thread, so this many are rendered side by side.
 BATCHES_AHEAD = 2
 _BATCH_ROWS = 1024
-# Common words that are one token each, and that say nothing about any problem.
-_FILLER = (
-    "the day was calm and the sky was clear as the old road ran past the green hills down to "
-    "the sea where"
-)
+
+# The slots that each column of `computed.chosen_items` finds a row of `problems` for.
+SlotsByRow = dict[str, list[str]]
+Texts = list[str]
 
 
 def add_prompts(
@@ -45,36 +45,77 @@ def add_prompts(
         "create or replace table computed.rendered "
         "(item_index bigint, k integer, prompt_hash varchar, prompt_chars bigint)"
     )
-    tx.append_batches("prompts", _rendered(db, conditions))
+    tx.append_batches("prompts", _rendered(db, conditions, _slots_by_row(items, conditions)))
 
 
-def _rendered(db: Connection, conditions: Sequence[Condition]) -> Iterator[pa.RecordBatch]:
+def _slots_by_row(items: list[Item], conditions: Sequence[Condition]) -> SlotsByRow:
+    row_of = {SLOTS["other"]: "other_row_index"}
+    # An item's own insight is read in the same pass as its question.
+    if any(item.skill_row_index != item.row_index for item in items):
+        row_of[SLOTS["i"]] = "skill_row_index"
+    by_row: SlotsByRow = {}
+    for slot in dict.fromkeys(slot for each in conditions for slot in each.slots):
+        by_row.setdefault(row_of.get(slot, "row_index"), []).append(slot)
+    return by_row
+
+
+def _rendered(
+    db: Connection, conditions: Sequence[Condition], by_row: SlotsByRow
+) -> Iterator[pa.RecordBatch]:
+    slots = [slot for own in by_row.values() for slot in own]
+    renderer = _Renderer(conditions, slots)
     started: deque[Future[list[pa.RecordBatch]]] = deque()
     with ThreadPoolExecutor(BATCHES_AHEAD) as pool:
-        for batch in _batches(db, conditions):
-            started.append(pool.submit(_render, db.cursor(), batch, conditions))
+        for batch in _batches(db, conditions, slots, _texts(db, by_row)):
+            started.append(pool.submit(renderer.render, db.cursor(), batch))
             if len(started) > BATCHES_AHEAD:
                 yield from started.popleft().result()
         for future in started:
             yield from future.result()
 
 
-def _render(
-    db: Connection, items: pa.Table, conditions: Sequence[Condition]
-) -> list[pa.RecordBatch]:
-    parameters = {
-        "ks": [each.k for each in conditions],
-        "layouts": [each.layout for each in conditions],
-        "has_pad": any("pad" in condition.parts for condition in conditions),
-        "filler": _FILLER.split(),
-    }
-    with db:
-        db.register("item_texts", items)
-        rendered = db.sql(sql_file("plan/render"), params=parameters).to_arrow_reader(_BATCH_ROWS)
-        made = [batch.append_column("prompt_hash", _hashes(batch["prompt"])) for batch in rendered]
-        db.register("made", pa.Table.from_batches(made).drop_columns("prompt"))
-        db.execute("insert into computed.rendered by name from made")
-    return [batch.select(["prompt_hash", "prompt"]) for batch in made]
+class _Renderer:
+    """Fills the layouts in DuckDB, whose `format` takes slots by number: texts, then filler."""
+
+    def __init__(self, conditions: Sequence[Condition], slots: list[str]) -> None:
+        pads = dict(pad for each in conditions for pad in each.pads)
+        numbers = {slot: f"{{{n}}}" for n, slot in enumerate([*slots, *pads])}
+        texts = [f"coalesce(text_{n}, '')" for n in range(len(slots))]
+        fillers = [
+            f"filler_for(format({literal(with_slots(layout, numbers))}, {', '.join(texts)}))"
+            for layout in pads.values()
+        ]
+        columns = ", ".join(f"{text} as slot_{n}" for n, text in enumerate(texts + fillers))
+        self._slots_query = f"select item_index, {columns} from item_texts"
+        self._parameters = {
+            "ks": [each.k for each in conditions],
+            "layouts": [with_slots(each.layout, numbers) for each in conditions],
+            "framing_chars": list(map(_framing_chars, conditions)),
+            "rs": RS,
+            "escaped_rs": ESCAPED_RS,
+            "mark": MARK,
+            "user_header": conversation_text([("user", "")]),
+        }
+
+    def render(self, db: Connection, items: pa.Table) -> list[pa.RecordBatch]:
+        with db:
+            db.register("item_texts", items)
+            db.execute(f"create temp view item_slots as {self._slots_query}")
+            prompts = db.sql(sql_file("plan/render"), params=self._parameters)
+            made = [
+                batch.append_column("prompt_hash", _hashes(batch["prompt"]))
+                for batch in prompts.to_arrow_reader(_BATCH_ROWS)
+            ]
+            db.register("made", pa.Table.from_batches(made).drop_columns("prompt"))
+            db.execute("insert into computed.rendered by name from made")
+        return [batch.select(["prompt_hash", "prompt"]) for batch in made]
+
+
+def _framing_chars(condition: Condition) -> int:
+    """The characters of a stored prompt that mark its turns, and are not sent."""
+    if not condition.is_conversation:
+        return 0
+    return len(conversation_text((role, "") for role, _ in messages_of(condition.layout)))
 
 
 def _hashes(texts: pa.StringArray) -> pa.StringArray:
@@ -84,60 +125,59 @@ def _hashes(texts: pa.StringArray) -> pa.StringArray:
     return text_array([hashlib.sha256(utf8[a:b]).hexdigest() for a, b in pairwise(ends)])
 
 
-def _batches(db: Connection, conditions: Sequence[Condition]) -> Iterator[pa.Table]:
+def _batches(
+    db: Connection, conditions: Sequence[Condition], slots: list[str], items: Iterator[Texts]
+) -> Iterator[pa.Table]:
     """The items with their texts, as many at a time as have prompts that fit in memory."""
-    sizes = [(each.k, *_size_terms(each.layout)) for each in conditions]
-    batch: list[tuple[int, str, str, str]] = []
-    n_chars = 0
-    for index, (question, insight, other) in enumerate(_texts(db, conditions)):
-        for k, n_fixed, n_questions, n_insights, n_others in sizes:
-            size = (
-                n_fixed
-                + n_questions * len(question)
-                + n_insights * len(insight)
-                + n_others * len(other)
-            )
-            if size > MAX_PROMPT_CHARS:
-                raise _too_long(db, index, k, size)
-            n_chars += size
-        batch.append((index, question, insight, other))
+    terms = [_size_terms(each, slots) for each in conditions]
+    n_fixed, *n_copies = map(sum, zip(*terms, strict=True))
+    batch: list[Texts] = []
+    first = n_chars = 0
+    for index, texts in enumerate(items):
+        lengths = list(map(len, texts))
+        item_chars = n_fixed + sum(map(mul, n_copies, lengths))
+        if item_chars > MAX_PROMPT_CHARS:
+            for condition, own in zip(conditions, terms, strict=True):
+                if (size := sum(map(mul, own, [1, *lengths]))) > MAX_PROMPT_CHARS:
+                    raise _too_long(db, index, condition, size)
+        n_chars += item_chars
+        batch.append(texts)
         if n_chars >= BATCH_CHARS:
-            yield _as_table(batch)
-            batch, n_chars = [], 0
+            yield _as_table(first, batch)
+            batch, first, n_chars = [], index + 1, 0
     if batch:
-        yield _as_table(batch)
+        yield _as_table(first, batch)
 
 
-def _as_table(items: list[tuple[int, str, str, str]]) -> pa.Table:
-    indexes, *texts = zip(*items, strict=True)
-    columns = [integer_array(indexes), *map(text_array, texts)]
-    return pa.Table.from_arrays(columns, ["item_index", "question", "insight", "other"])
+def _as_table(first: int, items: list[Texts]) -> pa.Table:
+    texts = {f"text_{n}": text_array(each) for n, each in enumerate(zip(*items, strict=True))}
+    indexes = integer_array(range(first, first + len(items)))
+    return pa.Table.from_arrays([indexes, *texts.values()], ["item_index", *texts])
 
 
-def _size_terms(layout: str) -> tuple[int, int, int, int]:
-    """A layout's own characters, and its copies of the question, the insight and the other one."""
-    pieces = list(Formatter().parse(layout))
-    slots = Counter(slot for _, slot, _, _ in pieces)
-    # Padding is about as long as the insight that it stands for.
-    return sum(len(text) for text, *_ in pieces), slots["0"], slots["1"] + slots["2"], slots["3"]
+def _size_terms(condition: Condition, slots: list[str]) -> list[int]:
+    """A layout's own characters, and then its copies of each slot."""
+    # Filler is about as long as the text that it stands for.
+    pieces = split_layout(with_slots(condition.layout, dict(condition.pads)))
+    copies = Counter(slot for _, slot in pieces)
+    return [sum(len(text) for text, _ in pieces), *(copies[slot] for slot in slots)]
 
 
-def _texts(db: Connection, conditions: Sequence[Condition]) -> Iterator[tuple[str, str, str]]:
-    def column(name: str, row: str) -> Iterator[str]:
+def _texts(db: Connection, by_row: SlotsByRow) -> Iterator[Texts]:
+    def read(row: str, slots: list[str]) -> Iterator[Sequence[str | None]]:
         keys = f"select item_index as position, dataset_checksum, {row} as row_index"
-        found = texts_in_order(db, "problems", name, f"{keys} from computed.chosen_items")
-        return (texts[0] or "" if texts else "" for texts in found)
+        columns = ", ".join(map(text_sql, slots))
+        found = texts_in_order(db, "problems", columns, f"{keys} from computed.chosen_items")
+        return (texts or [None] * len(slots) for texts in found)
 
-    has_other = any("other" in condition.parts for condition in conditions)
-    others: Any = column("skill_text", "other_row_index") if has_other else repeat("")
-    questions, insights = column(POSED, "row_index"), column("skill_text", "skill_row_index")
-    return zip(questions, insights, others, strict=False)
+    for found in zip(*(read(*each) for each in by_row.items()), strict=True):
+        yield [text or "" for texts in found for text in texts]
 
 
-def _too_long(db: Connection, item_index: int, k: int, size: int) -> InputError:
+def _too_long(db: Connection, item_index: int, condition: Condition, size: int) -> InputError:
     query = "select question_id from computed.chosen_items where item_index = ?"
     return InputError(
-        f'k_values: under k={k} the prompt for "{value(db, query, [item_index])}" has {size:,} '
-        f"characters, past the limit of {MAX_PROMPT_CHARS:,}. Use fewer copies, or leave the item "
-        "out."
+        f'k_values: under {condition.label} the prompt for "{value(db, query, [item_index])}" has '
+        f"{size:,} characters, past the limit of {MAX_PROMPT_CHARS:,}. Use fewer copies, or leave "
+        "the item out."
     )

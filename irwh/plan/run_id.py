@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from irwh.config.parts import SLOTS
 from irwh.config.recipes import Condition
 from irwh.config.schema import RunConfig
 from irwh.hashing import digest
@@ -39,7 +40,16 @@ def run_id(
         "library_size": config.library_size if config.mode == "retrieved" else None,
         "items": fixed and list(fixed),
         "excluded": excluded and sorted(excluded),
-        "conditions": [[each.k, each.recipe, each.layout] for each in conditions],
+        "conditions": list(map(_defining, conditions)),
         "model_key": model_key,
     }
     return readable_id([config.experiment_name, dataset.name, config.model], digest(defining))
+
+
+def _defining(condition: Condition) -> list[object]:
+    """A name and the config's own words enter the id only where they are used."""
+    later = {"name": condition.name, "wording": condition.wording_hash}
+    # Filler for the instruction or the separator depends on words that the layout may lack.
+    later["pads"] = "".join(layout for slot, layout in condition.pads if slot != SLOTS["pad"])
+    used = {key: given for key, given in later.items() if given}
+    return [condition.k, condition.recipe, condition.layout, *([used] if used else [])]

@@ -3,10 +3,12 @@
 import textwrap
 from dataclasses import dataclass
 
+from irwh.config.conversations import messages_of
 from irwh.errors import InputError, suggest
 from irwh.load.posed import with_problems
 from irwh.report.layout import Table, heading, table_text
-from irwh.report.wording import condition_name, number
+from irwh.report.wording import condition_name, number, prompt_text
+from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows, value
 from irwh.store.texts import with_texts
 from irwh.text import plain
@@ -14,7 +16,7 @@ from irwh.text import plain
 
 @dataclass(frozen=True)
 class Item:
-    """A problem as one run posed it. `trials` are rows of `scores`, with the replies' texts."""
+    """A problem as one run posed it. `trials` are rows of `scores`, with their names and texts."""
 
     run_id: str
     question_id: str
@@ -30,12 +32,12 @@ def with_replies(db: Connection, trials: list[Row]) -> list[Row]:
 
 
 def read_item(db: Connection, run_id: str, question_id: str) -> Item:
-    query = "from scores where run_id = ? and question_id = ? order by k, repeat_idx"
-    trials = with_replies(db, rows(db, query, [run_id, question_id]))
+    trials = with_replies(db, rows(db, sql_file("report/item_trials"), [run_id, question_id]))
     if not trials:
         query = "select distinct question_id from scores where run_id = ? order by all limit 5000"
         known = [name for (name,) in db.execute(query, [run_id]).fetchall()]
         raise InputError(f'Run {run_id} has no item "{question_id}". {suggest(question_id, known)}')
+    trials = with_texts(db, trials, "prompts", ["prompt"])
     query = "select skill_row_index from trials where run_id = ? and question_id = ? limit 1"
     card = trials[0] | {"row_index": value(db, query, [run_id, question_id])}
     [own] = with_problems(db, trials[:1])
@@ -72,6 +74,9 @@ def item_text(item: Item, width: int) -> str:
         table_text(Table("Answers", header, body, n_labels=4), width),
     ]
     for trial in trials:
+        if not trial["repeat_idx"] and len(messages_of(trial["prompt"] or "")) > 1:
+            turns = prompt_text(trial["prompt"])
+            blocks.append(section(f"k={condition_name(trial)}: conversation", turns))
         blocks.append(section(f"k={name(trial)}: reasoning", trial["reasoning_text"] or None))
         blocks.append(section(f"k={name(trial)}: {trial['outcome']}", trial["response_text"]))
     return "\n\n".join(filter(None, blocks))

@@ -11,14 +11,12 @@ from irwh.report.cautions import leaked_items, repeated_rows
 from irwh.report.datasets import readings_text
 from irwh.report.design import design_text
 from irwh.report.layout import WIDTH, paragraph
-from irwh.report.wording import clipped
+from irwh.report.wording import prompt_text
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows
 from irwh.store.texts import with_texts
 from irwh.store.views import compute_once
 from irwh.text import dollars, plain
-
-SHOWN_CHARS = 6000
 
 
 def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) -> str:
@@ -33,7 +31,7 @@ def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) 
             if row["prompt"] not in shown:
                 sections.append(_prompt(row))
         shown |= {row["prompt"] for row in prompts}
-        recipes = ", ".join(f"k={row['k']} {row['recipe']}" for row in prompts)
+        recipes = ", ".join(_title(row) for row in prompts)
         sections += [_design(db, run, recipes, costs), design_text(db, run.run_id)]
         sections += [
             paragraph(warning, WIDTH, "! ") for warning in _warnings(run, samples[run.run_id])
@@ -59,9 +57,13 @@ def _warnings(run: Run, sample: Row) -> list[str]:
     return found
 
 
+def _title(trial: Row) -> str:
+    return " ".join(filter(None, [f"k={trial['k']}", trial["name"], trial["recipe"]]))
+
+
 def _prompt(trial: Row) -> str:
-    title = f"Prompt for k={trial['k']} {trial['recipe']}, item {trial['question_id']}"
-    return f"--- {title} ---\n{clipped(trial['prompt'], SHOWN_CHARS).rstrip()}"
+    title = f"Prompt for {_title(trial)}, item {trial['question_id']}"
+    return f"--- {title} ---\n{prompt_text(trial['prompt'])}"
 
 
 def _design(db: Connection, run: Run, recipes: str, costs: Estimate) -> str:

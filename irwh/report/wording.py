@@ -4,11 +4,16 @@ import re
 from collections.abc import Callable, Collection
 from itertools import groupby
 
+from irwh.config.conversations import messages_of
+from irwh.report.titles import pair_title, secondary_title
 from irwh.store.db import Row
 from irwh.text import money_decimals
 
 Style = Callable[[float | None], str]
 LONG_RECIPE = 24
+SHOWN_TURN_CHARS = 6000
+# Their token ratio is of weighted sums, which is neither per doubling nor a ratio of ratios.
+_KINDS_WITHOUT_TOKENS = ("trend", "interaction")
 
 
 def number(amount: float | None, spec: str = ",.0f") -> str:
@@ -72,7 +77,7 @@ def short(text: str) -> str:
 
 
 def condition_name(row: Row) -> str:
-    return f"{row['k']} {short(row['recipe'])}"
+    return f"{row['k']} {row['name'] or short(row['recipe'])}"
 
 
 def clipped(text: str, most: int) -> str:
@@ -83,30 +88,24 @@ def clipped(text: str, most: int) -> str:
     return f"{text[:half]}\n[... {n_hidden:,} characters not shown ...]\n{text[-half:]}"
 
 
+def prompt_text(prompt: str) -> str:
+    """A stored prompt for a reader, with each turn of a conversation under its role."""
+    turns = [(role, clipped(text, SHOWN_TURN_CHARS).rstrip()) for role, text in messages_of(prompt)]
+    if len(turns) == 1:
+        return turns[0][1]
+    return "\n\n".join(f"[{role}]\n{text}" for role, text in turns)
+
+
 def subject(contrast: Row) -> str:
     """What a contrast asks, such as: Repeating the insight ({i,i,q} against {i,q})."""
     name, recipe, baseline = contrast["name"], contrast["recipe"], contrast["baseline_recipe"]
     if contrast["kind"] == "named":
         terms = f"{recipe} against {baseline}" if recipe else contrast["signature"]
         return short(f"{name} ({terms})")
-    if contrast["kind"] == "insight":
-        words = "Adding the insight"
-    elif contrast["kind"] == "control":
-        words = f"The insight in place of {_fillers(baseline)}"
-    elif contrast["kind"] == "filler":
-        words = f"Adding {_fillers(recipe)}"
-    else:
-        parts = recipe.strip("{}").split(",")
-        texts = {"i": "the insight", "q": "the question"}
-        repeated = " and ".join(text for part, text in texts.items() if parts.count(part) > 1)
-        is_reordered = contrast["kind"] == "reordering"
-        words = f"{'Changing the order and repeating' if is_reordered else 'Repeating'} {repeated}"
-    return short(f"{words} ({name})")
-
-
-def _fillers(recipe: str) -> str:
-    fillers = {"pad": "padding", "other": "another item's insight"}
-    return " and ".join(filler for part, filler in fillers.items() if part in recipe)
+    if recipe is None:
+        return short(secondary_title(name))
+    title = pair_title(contrast["kind"], recipe, baseline, counts_copies=recipe not in name)
+    return short(f"{title} ({name})")
 
 
 def change(ratio: float | None) -> str:
@@ -115,13 +114,15 @@ def change(ratio: float | None) -> str:
 
 
 def token_change(row: Row) -> str:
+    if row.get("kind") in _KINDS_WITHOUT_TOKENS:
+        return "-"
     bounds = interval(row["token_ratio_ci_low"], row["token_ratio_ci_high"], change)
     return change(row["token_ratio"]) + bounds
 
 
 def token_outcome(contrast: Row) -> str:
     """Such as: Output tokens -20.1% [-22.0%, -18.2%], median -19.5%: fewer. Empty if unknown."""
-    if contrast["token_ratio"] is None:
+    if contrast["token_ratio"] is None or contrast["kind"] in _KINDS_WITHOUT_TOKENS:
         return ""
     verdict = contrast["token_verdict"]
     if verdict == "equivalent":
@@ -139,11 +140,12 @@ def outcome(contrast: Row) -> str:
         return "the first look is not complete, n = 0: inconclusive"
     if not contrast["n"]:
         return "no item is scored under all of its conditions, n = 0: inconclusive"
-    verdict, margin = contrast["verdict"], f"{contrast['margin'] * 100:g} points"
+    unit = " points per doubling" if contrast["kind"] == "trend" else " points"
+    verdict, margin = contrast["verdict"], f"{contrast['margin'] * 100:.3g}{unit}"
     if verdict == "equivalent":
         verdict += f" (within {margin})"
     elif contrast["withheld"]:
         verdict += f" (withheld: {contrast['withheld']})"
     elif contrast["is_within_margin"]:
         verdict += f", but by less than {margin}"
-    return f"{effect(contrast, ' points')}, n = {contrast['n']:,}: {verdict}"
+    return f"{effect(contrast, unit)}, n = {contrast['n']:,}: {verdict}"

@@ -16,3 +16,19 @@ posed_question(passage, question, list_sort(choices));
 -- The gold in words: for one letter of multiple choice, that option's text.
 create macro gold_text(answer, choices) as
 coalesce(case when length(answer) = 1 then choices[ascii(answer) - 64] end, answer);
+
+-- Filler about as many tokens long as a text: common words that are one token each, and that say
+-- nothing about any problem. Runs of letters, digits and pairs of symbols count about as a
+-- byte-pair tokenizer's tokens do. It goes into prompts, so it cannot change.
+create macro filler_words() as string_split(
+    'the day was calm and the sky was clear as the old road ran past the green hills down to '
+    || 'the sea where',
+    ' '
+);
+create macro filler_for(text) as array_to_string(
+    list_transform(
+        range(len(regexp_extract_all(text, '[A-Za-z]{1,10}|\d|[^\sA-Za-z\d]{1,2}|\n'))),
+        lambda n: filler_words()[n % len(filler_words()) + 1]
+    ),
+    ' '
+);

@@ -1,4 +1,5 @@
--- One row per distinct prompt.
+-- One row per distinct prompt. In a conversation, each turn starts with chr(30) and a line such as
+-- [system].
 -- long text: prompt
 -- listed: plan
 create table prompts (

@@ -68,6 +68,7 @@ compared as (
         signature,
         case
             when is_primary then 'primary'
+            when is_primary is null then 'secondary'
             when is_exploratory then 'exploratory'
             else 'planned'
         end as role
@@ -84,7 +85,8 @@ roles as (
     select
         related.run_id,
         signature,
-        arg_min(role, list_position(['primary', 'planned', 'exploratory'], role)) as role
+        arg_min(role, list_position(['primary', 'planned', 'exploratory', 'secondary'], role))
+            as role
     from related
     inner join compared on compared.run_id = other_id
     where is_earlier or has_history or other_id = related.run_id

@@ -72,7 +72,9 @@ select
     reported_model,
     seed,
     sampling_seed,
-    results.prompt_hash as prompt_sha256
+    results.prompt_hash as prompt_sha256,
+    condition_name
 from results
+left join (select run_id, k, name as condition_name from conditions) using (run_id, k)
 where run_id in (select unnest(?::varchar[]))
 order by run_id, item_index, repeat_idx, k;

@@ -1,7 +1,9 @@
--- One row per run and contrast: the config's named ones, or else the default pairs. `signature`
--- matches a contrast across runs, and `reach` is the most that it can be for one item.
--- `family_size` counts the contrasts that were compared on the run's responses before, too.
--- needs: condition_pairs
+-- One row per run and contrast: the config's named ones, or else the default pairs and the
+-- secondary contrasts. Those are a family of their own, marked by a null `is_primary`. `signature`
+-- matches a contrast across runs, `names` are what `primary` may call it, and `reach` is the most
+-- that it can be for one item. `family_size` counts the contrasts that were compared on the run's
+-- responses before, too.
+-- needs: condition_pairs, condition_roles, secondary_weights
 -- computed once: true
 
 with named as (
@@ -12,37 +14,55 @@ with named as (
     from runs
 ),
 
+roles as materialized (
+    select run_id, k, first_k, recipe, label, signature from condition_roles
+),
+
 terms as (
-    select run_id, name, first_k as k, recipe, round(sum(weight), 12) as total, min(place) as place
+    select
+        run_id, name, 'named' as kind, first_k as k, round(sum(weight), 12) as total,
+        min(place) as place, 1 as n_doublings
     from named
-    inner join condition_roles using (run_id, k)
+    inner join roles using (run_id, k)
     group by all
     having total != 0
     union all
     select
         run_id,
-        recipe || ' against ' || baseline_recipe,
+        label || ' against ' || baseline_label,
+        if(kind = 'repetition' and changes_order, 'reordering', kind),
         unnest([k, baseline_k]),
-        unnest([recipe, baseline_recipe]),
         unnest([1, -1]),
-        list_position(['repetition', 'control', 'filler', 'insight'], kind) * 2 ^ 32 + k
+        k + 2 ^ 32 * list_position(
+            ['repetition', 'control', 'filler', 'insight', 'addition', 'arrangement'], kind
+        ),
+        1
     from condition_pairs
     where run_id not in (select run_id from named)
+    union all
+    select run_id, name, kind, k, weight, 2 ^ 40 + place, coalesce(n_doublings, 1)
+    from secondary_weights
+    -- A sequential run stops fetching each condition when its own pairs are decided.
+    semi join (from runs where named_contrasts is null and stop_when_decided is not true)
+        using (run_id)
 ),
 
 gathered as (
     select
         run_id,
         name,
+        kind,
+        max(n_doublings) as n_doublings,
         min(place) as first_place,
         sum(greatest(total, 0)) as reach,
         -sum(least(total, 0)) as counterweight,
-        list_sort(list(struct_pack(recipe, k, total))) as listed,
+        list_sort(list(struct_pack(signature, k, total))) as listed,
         count(*) = 2 and max(total) = 1 as is_pair,
         arg_min(struct_pack(k, recipe), total) as low,
-        arg_max(struct_pack(k, recipe), total) as high
+        arg_max(struct_pack(k, recipe, label), total) as high
     from terms
-    group by run_id, name
+    inner join roles using (run_id, k)
+    group by run_id, name, kind
 ),
 
 distinct_tests as (
@@ -57,11 +77,18 @@ described as (
         row_number() over (partition by tests.run_id order by first_place, low.k)::integer
             as contrast_id,
         name,
-        case
-            when runs.named_contrasts is not null then 'named'
-            when pairs.kind = 'repetition' and pairs.changes_order then 'reordering'
-            else pairs.kind
-        end as kind,
+        -- A condition's name stands for the first of its default pairs.
+        list_distinct([
+            name,
+            if(is_pair and kind != 'named', high.recipe || ' against ' || low.recipe, null),
+            if(
+                is_pair and kind != 'named' and high.label != high.recipe
+                and row_number() over (partition by run_id, high.k order by first_place, low.k) = 1,
+                high.label,
+                null
+            )
+        ]) as names,
+        kind,
         if(is_pair, low.k, null) as baseline_k,
         if(is_pair, high.k, null) as k,
         if(is_pair, low.recipe, null) as baseline_recipe,
@@ -71,20 +98,20 @@ described as (
             {k: term.k, weight: term.total * if(term.total < 0, reach / counterweight, 1)}
             for term in listed
         ] as weights,
-        array_to_string([format('{:+g} {}', term.total, term.recipe) for term in listed], ' ')
+        array_to_string([format('{:+g} {}', term.total, term.signature) for term in listed], ' ')
             as signature,
         reach,
-        runs.equivalence_margin as margin,
+        -- A trend is within the margin if its change from the lowest dose to the highest is.
+        runs.equivalence_margin / n_doublings as margin,
         is_pair,
         coalesce(runs.stop_when_decided, false) as is_sequential,
         coalesce(runs.n_samples, 1) as n_samples,
         coalesce(runs.earlier_contrasts, []) as earlier,
-        list_contains(runs.primary_contrasts, name) is true as is_named_primary,
+        list_has_any(runs.primary_contrasts, names) is true as is_named_primary,
+        kind in ('trend', 'main effect', 'interaction') as is_secondary,
         list_has_all(runs.answered_ks, [term.k for term in listed]) is true as was_answered
     from distinct_tests as tests
     inner join runs using (run_id)
-    left join condition_pairs as pairs
-        on pairs.run_id = tests.run_id and pairs.k = high.k and pairs.baseline_k = low.k
 ),
 
 -- A contrast is primary only if it was named so before its responses existed, and is exploratory if
@@ -93,9 +120,12 @@ timed as (
     select
         *,
         [other.role for other in earlier if other.signature = signature][1] as earlier_role,
-        is_named_primary and (not was_answered or earlier_role is not distinct from 'primary')
-            as is_primary,
-        coalesce(earlier_role = 'exploratory', was_answered) and not is_primary as is_exploratory
+        case
+            when is_named_primary and (not was_answered or earlier_role = 'primary') then true
+            when not is_secondary then false
+        end as is_primary,
+        coalesce(earlier_role = 'exploratory', was_answered) and is_primary is false
+            as is_exploratory
     from described
 ),
 
@@ -103,20 +133,23 @@ families as (
     select
         run_id,
         list(signature) filter (where is_primary) as own_primary,
-        list(signature) filter (where not is_primary) as own_others
+        list(signature) filter (where not is_primary) as own_others,
+        list(signature) filter (where is_primary is null) as own_secondary
     from timed
     group by run_id
 )
 
 select
-    timed.* exclude (earlier, is_named_primary, was_answered, earlier_role),
-    list_unique(if(
-        is_primary,
-        own_primary || [other.signature for other in earlier if other.role = 'primary'],
-        own_others || [
+    timed.* exclude (earlier, is_named_primary, is_secondary, was_answered, earlier_role),
+    list_unique(case
+        when is_primary
+            then own_primary || [other.signature for other in earlier if other.role = 'primary']
+        when is_primary is null
+            then own_secondary || [other.signature for other in earlier if other.role = 'secondary']
+        else own_others || [
             other.signature for other in earlier
-            if list_contains(own_primary, other.signature) is not true
+            if other.role != 'secondary' and list_contains(own_primary, other.signature) is not true
         ]
-    ))::bigint as family_size
+    end)::bigint as family_size
 from timed
 inner join families using (run_id)

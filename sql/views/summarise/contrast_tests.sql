@@ -46,7 +46,7 @@ checked as (
 
 looks as (
     select
-        * exclude (weights, family_size, is_sequential, n_items, n_whole),
+        * exclude (names, weights, family_size, is_sequential, n_items, n_whole),
         family_size as least_family_size,
         coalesce(look_end(look, n_items), n_items) as end_index
     from checked
