@@ -37,7 +37,7 @@ def numbered_recipes(recipes: dict[Any, Any]) -> dict[str, Any]:
 
 
 def with_numbers(settings: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    """The settings with each name in `k_values` and `contrasts` replaced by its place in `names`."""
+    """The settings with each name in `k_values` and `contrasts` as its place in `names`."""
 
     def number(where: str, key: Any) -> Any:
         if not _is_name(key):

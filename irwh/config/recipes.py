@@ -149,7 +149,9 @@ def _recipe_parts(prompt: PromptConfig, known: Parts, k: int) -> tuple[str, ...]
         try:
             return parse_recipe(recipe, known)
         except ValueError as error:
-            raise ValueError(f"the recipe for {condition_label(k, prompt.name_of(k))}: {error}") from None
+            raise ValueError(
+                f"the recipe for {condition_label(k, prompt.name_of(k))}: {error}"
+            ) from None
     if prompt.sequence or prompt.sequence_by_k:
         raise ValueError(f'prompt_config.mode: "{prompt.mode}" ignores recipes. Use "sequence".')
     n_insights, n_questions = _counts(prompt, k)
@@ -206,7 +208,11 @@ def compile_condition(prompt: PromptConfig, k: int) -> Condition:
         raise ValueError("parts.q never shows the question. Add {q} to its text.")
     # The instruction heads the first user turn with the question, unless the recipe places it.
     asking = next(
-        (n for n, (turn, own) in enumerate(turns) if turn == "user:" and _shows_question(own, known)),
+        (
+            n
+            for n, (turn, own) in enumerate(turns)
+            if turn == "user:" and _shows_question(own, known)
+        ),
         len(turns) - 1,
     )
     head = turns[asking][1]

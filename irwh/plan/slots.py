@@ -12,6 +12,7 @@ from irwh.resources import sql_file
 from irwh.store.db import Row, literal, rows, value
 from irwh.store.session import Session
 
+_COLUMNS = ("question_id", "answer", "topic", "difficulty")
 # SQL over `problems` for each slot's text.
 _TEXTS = {
     SLOTS["q"]: POSED,
@@ -20,8 +21,8 @@ _TEXTS = {
     "{passage}": "passage",
     "{stem}": "question",
     "{options}": "lettered_options(choices)",
-    f"{{{COLUMN}question_id}}": "question_id",
-    f"{{{COLUMN}answer}}": "answer",
+    f"{{{COLUMN}accepted_answers}}": "array_to_string(accepted_answers, ', ')",
+    **{f"{{{COLUMN}{name}}}": name for name in _COLUMNS},
 }
 # A column that gives the answer away for more than this share of the items is refused.
 MOST_LEAKING = 0.5
@@ -32,14 +33,13 @@ def column_name(slot: str) -> str:
 
 
 def text_sql(slot: str) -> str:
-    field = literal(column_name(slot))
-    return _TEXTS.get(slot, f"field_value({field}, topic, difficulty, metadata)")
+    return _TEXTS.get(slot, f"metadata_value({literal(column_name(slot))}, metadata)")
 
 
 def checked_pieces(
     tx: Session, run: Run, checksum: str, items: list[Item], conditions: Sequence[Condition]
 ) -> list[str]:
-    """Refuse parts that the items cannot fill. Gives the pieces of q, or just q if none is placed."""
+    """Refuse parts that the items cannot fill. Gives q's pieces, or just q if none is placed."""
     users = {slot: each for each in conditions for slot in each.slots if slot not in SLOTS.values()}
     if not users:
         return ["q"]
@@ -53,7 +53,7 @@ def checked_pieces(
         where = f"The recipe for {condition.label} needs {{{name}}}"
         if not found["n_in_dataset"]:
             keys = value(tx.db, sql_file("plan/column_names"), [checksum])
-            known = {*keys, *FIELD_NAMES, "question_id", "topic", "difficulty"} - {name}
+            known = {*keys, *FIELD_NAMES, *_COLUMNS} - {name}
             advice = f"{suggest(name, known, most=30)} Write {{{{ and }}}} for a plain brace."
             advice = advice if COLUMN in slot else "Leave it out of the recipe."
             raise InputError(f"{where}, which no problem of the dataset has. {advice}")

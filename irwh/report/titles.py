@@ -111,7 +111,11 @@ def _arrangement(recipe: str, baseline: str) -> str:
     parts, before = _parts(recipe), _parts(baseline)
     for part in dict.fromkeys(parts):
         place = _turn_of([part], recipe, "to")
-        if place and (part in before or part in _WORDS) and place != _turn_of([part], baseline, "to"):
+        if (
+            place
+            and (part in before or part in _WORDS)
+            and place != _turn_of([part], baseline, "to")
+        ):
             return f"Moving {_listed([part])}{place}"
     if _has_options_first(parts) and not _has_options_first(before):
         return "Putting the options first"

@@ -17,6 +17,12 @@ posed_question(passage, question, list_sort(choices));
 create macro gold_text(answer, choices) as
 coalesce(case when length(answer) = 1 then choices[ascii(answer) - 64] end, answer);
 
+-- A metadata column as text. A name with dots may also be a path into an object.
+create macro metadata_value(field, metadata) as coalesce(
+    metadata ->> ('/' || replace(replace(field, '~', '~0'), '/', '~1')),
+    metadata ->> ('/' || replace(field, '.', '/'))
+);
+
 -- Filler about as many tokens long as a text: common words that are one token each, and that say
 -- nothing about any problem. Runs of letters, digits and pairs of symbols count about as a
 -- byte-pair tokenizer's tokens do. It goes into prompts, so it cannot change.
