@@ -17,6 +17,7 @@ _JSON = {
     *("prompt_config", "prompt", "experiments", "parts", "grid", "factors"),
     *("reasoning", "extra_body", "prices", "contrasts"),
 }
+_LISTS = ("models", "primary", "outcomes", "index_fields")
 _BOOLEAN = {
     *SWITCHES,
     *(key for key, field in _FIELDS.items() if field.annotation in (bool, bool | None)),
@@ -57,7 +58,7 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
 def _value(key: str, text: str) -> Any:
     if text.lower() in ("null", "none"):
         return None
-    if key in _JSON or (key in ("models", "primary") and text.startswith("[")):
+    if key in _JSON or (key in (*_LISTS, "judge") and text.startswith(("[", '{"'))):
         try:
             return parse_json_settings(text)
         except (ValueError, RecursionError) as error:
@@ -65,7 +66,7 @@ def _value(key: str, text: str) -> Any:
     if key == "primary":
         # A comma inside braces belongs to a recipe, as in "{i,i,q} against {i,q}".
         return [name.strip() for name in re.split(r",(?![^{]*\})", text)]
-    return [name.strip() for name in text.split(",")] if key == "models" else text
+    return [name.strip() for name in text.split(",")] if key in _LISTS else text
 
 
 def describe_keys() -> dict[str, tuple[str, str]]:

@@ -33,7 +33,7 @@ OUTER_KEYS = {
     **SHORTHANDS,
 }
 KEYS = (*RunConfig.model_fields, *OUTER_KEYS, *NAMES, *SWITCHES)
-_PATH_KEYS = ("data_path", "evaluator", "items_from", "exclude_items_from")
+_PATH_KEYS = ("data_path", "library", "evaluator", "outcomes", "items_from", "exclude_items_from")
 _NULL_MEANS_NONE = (
     *("temperature", "output_root"),
     *("field_passage", "field_choices", "answer_list", "decimal_mark"),
@@ -43,7 +43,7 @@ _ITEM_KEYS = (
     *("dataset", "data_path", "data_sql", "mode", "library_size", "sample_size", "eval_offset"),
     *("shuffle_records", "seed", "answer_leakage", "items_from", "exclude_items_from"),
     *("field_passage", "field_choices", "answer_format", "answer_list", "decimal_mark"),
-    *("shuffle_choices", "keep_all_rows"),
+    *("shuffle_choices", "keep_all_rows", "library", "cards_per_item", "index_fields"),
 )
 
 
@@ -157,17 +157,16 @@ def _models(listed: Any, chosen: str | None) -> list[Settings]:
 
 def _with_paths(settings: Settings, config: Path | None) -> Settings:
     """A relative path starts from the working folder, or else from the config's folder."""
-    for key in _PATH_KEYS:
-        given = settings.get(key)
-        if (
-            config
-            and isinstance(given, str)
-            and len(given) < _MAX_PATH_CHARS
-            and not _exists(key, Path(given))
-        ):
-            beside = config.parent / given
-            settings[key] = str(beside) if _exists(key, beside) else given
-    return settings
+
+    def found(key: str, given: Any) -> Any:
+        if isinstance(given, list):
+            return [found(key, each) for each in given]
+        if not (config and isinstance(given, str) and len(given) < _MAX_PATH_CHARS):
+            return given
+        beside = config.parent / given
+        return str(beside) if _exists(key, beside) and not _exists(key, Path(given)) else given
+
+    return settings | {key: found(key, settings[key]) for key in _PATH_KEYS if key in settings}
 
 
 def _exists(key: str, path: Path) -> bool:

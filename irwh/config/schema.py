@@ -84,6 +84,9 @@ class RunConfig(Strict):
 
     mode: Literal["oracle", "retrieved"] = _key("oracle", "The item's own insight, or BM25's pick")
     library_size: Int = _key(1000, "Rows that form the library in retrieved mode", ge=1)
+    library: Name | None = _key(None, "Another dataset or file, whose insights are retrieved")
+    cards_per_item: Int = _key(1, "Retrieved insights that are shown as one", ge=1, le=100)
+    index_fields: list[Name] | None = _key(None, "What retrieval searches", min_length=1)
     sample_size: Int | None = _key(None, "Items to run; unset is all", ge=1)
     eval_offset: Int = _key(0, "Items to skip first", ge=0)
     shuffle_records: bool | None = _key(
@@ -123,6 +126,7 @@ class RunConfig(Strict):
     fetch_tag: Name | None = _key(None, "A new tag draws fresh responses")
 
     stream: bool = _key(True, "Receive each reply piece by piece")
+    batch: bool = _key(False, "Fetch through the service's Batch API, at half price")
     parallel_workers: Int | None = _key(None, "Most requests at once; unset adapts", ge=1, le=2048)
     requests_per_minute: Number | None = _key(None, "Most request starts in a minute", gt=0)
     request_timeout_s: Number = _key(1800.0, "Wall-clock deadline of one request", gt=0, le=86_400)
@@ -133,6 +137,8 @@ class RunConfig(Strict):
     max_cost: Number | None = _key(None, "Hard cap in US dollars on the study's spending", ge=0)
 
     evaluator: Name = _key("math", "math, exact, boxed, text-solution, or a .sql file")
+    judge: Name | dict[str, Any] | None = _key(None, "The model that decides doubtful replies")
+    outcomes: list[Name] | None = _key(None, "Other measures of a reply: echo, or .sql files")
     max_token_warning_ratio: Number = _key(0.95, "Share of max_tokens that is flagged", gt=0, le=1)
     contrasts: dict[Name, dict[K, Number]] | None = _key(None, "Named weights over conditions")
     primary: list[Name] | None = _key(None, "The contrasts that matter, named beforehand")

@@ -2,6 +2,6 @@
 
 select run_id
 from runs
-semi join (from conditions where list_contains(parts, 'i')) using (run_id)
+semi join (from conditions where list_contains(parts, 'i') or contains(layout, '{1}')) using (run_id)
 where (config ->> 'answer_leakage') is distinct from 'keep'
     and (origin = 'planned' or (config ->> 'skip_answer_leakage') = 'true')
