@@ -11,6 +11,7 @@ from irwh.errors import InputError, IrwhError
 from irwh.listener import Listener
 
 if TYPE_CHECKING:
+    from irwh.api.labelling import Labelled
     from irwh.api.outcome import Outcome
     from irwh.api.planning import Preview
     from irwh.api.shortcuts import connect, load_table
@@ -27,12 +28,15 @@ if TYPE_CHECKING:
     from irwh.report.compare import Comparison
     from irwh.report.findings import Finding
     from irwh.report.item import Item
+    from irwh.report.labels import LabelReport
     from irwh.report.status import Tally
+    from irwh.score.review import Case
 
 __all__ = [
-    "BatchRead", "BatchReleased", "BatchWritten", "Comparison", "Dataset", "Estimate", "Finding",
-    "Imported", "InputError", "IrwhError", "Item", "Listener", "Outcome", "Preview",
-    "StderrListener", "Study", "Tally", "Verification", "Warehouse", "connect", "load_table", "run",
+    "BatchRead", "BatchReleased", "BatchWritten", "Case", "Comparison", "Dataset", "Estimate",
+    "Finding", "Imported", "InputError", "IrwhError", "Item", "LabelReport", "Labelled", "Listener",
+    "Outcome", "Preview", "StderrListener", "Study", "Tally", "Verification", "Warehouse",
+    "connect", "load_table", "run",
 ]  # fmt: skip
 
 # Each name's module. They are imported on first use, so that `irwh --help` waits for none of them.
@@ -40,12 +44,15 @@ _MODULES = {
     "BatchRead": "fetch.batch_results",
     "BatchReleased": "fetch.batch",
     "BatchWritten": "fetch.batch",
+    "Case": "score.review",
     "Comparison": "report.compare",
     "Dataset": "load.dataset",
     "Estimate": "fetch.estimate",
     "Finding": "report.findings",
     "Imported": "exchange.imports",
     "Item": "report.item",
+    "LabelReport": "report.labels",
+    "Labelled": "api.labelling",
     "Outcome": "api.outcome",
     "Preview": "api.planning",
     "StderrListener": "cli.progress",

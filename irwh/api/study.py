@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import html
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from irwh.api.labelling import Labelled, store_labels
 from irwh.api.outcome import Outcome
 from irwh.api.paths import PathLike, writable_folder
 from irwh.api.queries import as_frame, user_connection, user_query
@@ -19,9 +20,11 @@ from irwh.report.data import ReportData, read_effects_by, read_report
 from irwh.report.files import save
 from irwh.report.findings import Finding
 from irwh.report.item import Item, read_item
+from irwh.report.labels import LabelReport, label_report
 from irwh.report.layout import WIDTH
 from irwh.report.status import run_states
 from irwh.score.grading import open_graded, refresh_catalog
+from irwh.score.review import DEFAULT_SAMPLE, Case, doubtful_cases, draft_sample, queued_cases
 from irwh.store.db import Connection, Row, literal, literals, value
 from irwh.store.session import Session
 from irwh.store.store import Store
@@ -186,6 +189,41 @@ class Study:
 
         destination = check_destination(Path(folder).expanduser(), self._store.root)
         return write_export(self._db, destination, views)
+
+    def doubtful_cases(self) -> Iterator[Case]:
+        """The distinct replies that the rules cannot settle and nobody has, one at a time."""
+        with open_graded(self._store, self.run_ids, with_cases=True) as session:
+            yield from doubtful_cases(session.db)
+
+    def review_queue(self, sample: int = DEFAULT_SAMPLE, seed: int = 0) -> Iterator[Case]:
+        """What awaits a person, shuffled: doubtful replies, and all those of random items.
+
+        Reading it stores which `sample` items of each run were drawn.
+        """
+        self._store.require_writable()
+        self.close()
+        with open_graded(self._store, self.run_ids, with_cases=True) as session:
+            draft_sample(session, sample, seed)
+            session.commit()
+            refresh_catalog(self._store)
+            yield from queued_cases(session.db, seed)
+
+    def save_review(self, file: PathLike, sample: int = DEFAULT_SAMPLE, seed: int = 0) -> int:
+        """Write `review_queue` as an xlsx or CSV sheet. Gives its number of rows."""
+        from irwh.report.sheets import check_destination, write_sheet
+
+        path = Path(file).expanduser()
+        check_destination(path)
+        return write_sheet(path, self.review_queue(sample, seed))
+
+    def label(self, labels: Mapping[str, bool]) -> Labelled:
+        """`Warehouse.label`, after which this study shows the new scores."""
+        self.close()
+        return store_labels(self._store, labels)
+
+    def label_report(self) -> LabelReport | None:
+        """What labels changed, and the effects corrected by them. None if there is no label."""
+        return label_report(self._db, self._report_data)
 
     def fetch(self) -> Outcome:
         """Fetch what the runs lack, and write their result folders."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from irwh.api.labelling import Labelled, store_labels
 from irwh.api.paths import PathLike
 from irwh.api.queries import as_frame, user_connection, user_query
 from irwh.api.study import Study
@@ -228,6 +230,17 @@ class Warehouse:
         result = read_batch(self._store, [Path(path).expanduser() for path in paths])
         refresh_catalog(self._store)
         return result
+
+    def label(self, labels: Mapping[str, bool]) -> Labelled:
+        """Store a person's verdicts, by the `id` of each `Case`: all, or none."""
+        return store_labels(self._reading(), labels)
+
+    def read_labels(self, file: PathLike) -> Labelled:
+        """Store the labels in a sheet that `Study.save_review` wrote."""
+        from irwh.report.sheets import read_sheet
+
+        sheet = read_sheet(Path(file).expanduser())
+        return replace(self.label(sheet.labels), n_blank=sheet.n_blank)
 
     def verify(self) -> Verification:
         """Recheck the files, hashes and keys."""

@@ -1,7 +1,7 @@
 """Keeping `grades` up to date, and opening the warehouse with every response graded."""
 
-from collections.abc import Collection
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import duckdb
 
@@ -18,11 +18,18 @@ from irwh.store.views import checker_version, compute_once
 VERDICTS_PER_COMMIT = 20_000
 
 
-def open_graded(store: Store, run_ids: Collection[str] | None = None) -> Session:
-    """The whole warehouse or a study, ready for queries on scores. Close it after use."""
+def open_graded(
+    store: Store, run_ids: Collection[str] | None = None, with_cases: bool = False
+) -> Session:
+    """The whole warehouse or a study, ready for queries on scores. Close it after use.
+
+    `with_cases` fills `trial_cases` even if there is no label yet.
+    """
     with ExitStack() as on_error:
         session = on_error.enter_context(store.open(run_ids))
         grade(session, may_commit=store.can_update)
+        if with_cases:
+            _hash_cases(session, may_commit=store.can_update)
         if run_ids is not None:
             compute_once(session.db, "scores")
         on_error.pop_all()
@@ -51,20 +58,38 @@ def grade(session: Session, may_commit: bool) -> None:
     db = session.db
     if session.has_only_parts and catalog.shows(session.root, session.parts):
         return
-    if not value(db, "select count(*) from ungraded_trials"):
-        return
+    if value(db, "select count(*) from ungraded_trials"):
+        with _reading_only_trials(session, "from ungraded_trials"):
+            compute_once(db, "rule_grades")
+            _check_open_pairs(session, may_commit)
+            session.append("grades", "from computed_grades")
+        _commit(session, may_commit)
+    if session.files()["labels"]:
+        _hash_cases(session, may_commit)
+
+
+def _hash_cases(session: Session, may_commit: bool) -> None:
+    """Add to `trial_cases` the graded trials that it lacks."""
+    unhashed = sql_file("score/unhashed_trials")
+    if value(session.db, f"select count(*) from ({unhashed})"):
+        with _reading_only_trials(session, unhashed):
+            session.append("trial_cases", sql_file("score/trial_cases"))
+        _commit(session, may_commit)
+
+
+@contextmanager
+def _reading_only_trials(session: Session, query: str) -> Iterator[None]:
+    """Within the block `trials` has just these rows, and only parts with their texts are open."""
+    db = session.db
     trials = session.space.new_file(".parquet")
-    db.execute(f"copy (from ungraded_trials) to {literal(trials)} (format parquet)")
+    db.execute(f"copy ({query}) to {literal(trials)} (format parquet)")
     # A join would decompress the texts in every part, wanted or not.
     needed = {
         name: files_holding(db, name, session.files()[name], f"from {parquet_scan([trials])}")
         for name in ("responses", "problems")
     }
     with session.reading_only(needed | {"trials": [trials]}):
-        compute_once(db, "rule_grades")
-        _check_open_pairs(session, may_commit)
-        session.append("grades", "from computed_grades")
-    _commit(session, may_commit)
+        yield
 
 
 def _check_open_pairs(session: Session, may_commit: bool) -> None:

@@ -1,4 +1,4 @@
--- One row per trial, with its outcome, the rule that decided it, and its token counts and flags.
+-- One row per trial, with its outcome, the rule or label that decided it, and its tokens and flags.
 -- listed: score
 -- computed once: true
 
@@ -40,17 +40,33 @@ joined as (
     left join leak_checked_runs as checked on trials.run_id = checked.run_id
     -- The trials of a lost plan have no settings to be graded by.
     where evaluator is not null
+),
+
+-- A cut-off reply takes no label. The judge is asked about doubt, so its label is not for an
+-- evaluator that never has any, such as `exact`.
+labelled as (
+    select
+        grades.*,
+        not is_cut_off and grades.is_correct is not null
+        and (labelled_by = 'person' or evaluator = 'math' or is_doubtful)
+        and labelled_by is not null as is_labelled,
+        labelled_by,
+        label_is_correct
+    from stored.grades
+    left join trial_labels using (run_id, item_index, k, repeat_idx, fetch_id)
 )
 
 select
     joined.run_id, joined.item_index, question_id, joined.k, recipe,
     joined.repeat_idx, prompt_hash, model_key, dataset_checksum, row_index,
     case
+        when is_labelled and label_is_correct != grades.is_correct
+            then if(label_is_correct, 'correct', 'wrong')
         when has_response then coalesce(grades.outcome, 'unjudged')
         when state = 'failed' then 'failed'
         else 'pending'
     end as outcome,
-    is_correct,
+    if(is_labelled, label_is_correct, grades.is_correct) as is_correct,
     is_exact_match,
     recorded_is_correct,
     rule,
@@ -79,9 +95,13 @@ select
     has_stated_answer,
     has_response and had_blank is true as is_retried,
     has_leaking_insight and drops_leaks as is_leaked,
-    is_doubtful
+    grades.is_doubtful and not is_labelled as is_doubtful,
+    case when is_labelled then labelled_by when grades.is_correct is not null then 'rule' end
+        as graded_by,
+    grades.is_correct as rule_is_correct,
+    grades.is_doubtful as rule_is_doubtful
 from joined
-left join stored.grades
+left join labelled as grades
     on joined.run_id = grades.run_id and joined.item_index = grades.item_index
     and joined.k = grades.k and joined.repeat_idx = grades.repeat_idx
     and joined.evaluator = grades.evaluator
