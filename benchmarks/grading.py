@@ -22,6 +22,8 @@ from irwh.store.schema import tables
 from irwh.store.store import Store
 
 Case = dict[str, Any]
+# Each part of a file, by the values of `is_set_aside` that it takes.
+PARTS = {"all": (False, True), "working": (False,), "set aside": (True,)}
 
 
 def store_cases(
@@ -79,7 +81,7 @@ def is_set_aside(case: Case) -> bool:
 
 def report(grader: str, cases: list[Case], verdicts: list[bool], seconds: float) -> None:
     print(f"  {grader}, {seconds:.2f} s")
-    for part, wanted in (("all", (False, True)), ("working", (False,)), ("set aside", (True,))):
+    for part, wanted in PARTS.items():
         pairs = [
             (bool(case["correct"]), verdict)
             for case, verdict in zip(cases, verdicts, strict=True)
@@ -95,6 +97,21 @@ def report(grader: str, cases: list[Case], verdicts: list[bool], seconds: float)
         )
 
 
+def report_doubt(cases: list[Case], scores: list[Case]) -> None:
+    for part, wanted in PARTS.items():
+        pairs = [
+            (score["is_doubtful"], score["is_correct"] != case["correct"])
+            for case, score in zip(cases, scores, strict=True)
+            if is_set_aside(case) in wanted
+        ]
+        n_held, n_missed = pairs.count((True, True)), pairs.count((False, True))
+        n_doubtful = n_held + pairs.count((True, False))
+        print(
+            f"    {part:<10} doubts {n_doubtful} ({n_doubtful / max(len(pairs), 1):.1%}), "
+            f"which hold {n_held} of {n_held + n_missed} errors"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
@@ -107,6 +124,7 @@ def main() -> None:
         print(path.name)
         scores, seconds = with_irwh(cases)
         report("irwh", cases, [score["is_correct"] for score in scores], seconds)
+        report_doubt(cases, scores)
         for case, score in zip(cases, scores, strict=True):
             is_error = score["is_correct"] != case["correct"]
             if options.errors and is_error and not is_set_aside(case):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irwh.resources import DATA
-from irwh.score.check.rules import check
+from irwh.score.check.verdict import check
 from irwh.store.db import open_database, rows
 
 TABLE = Path(__file__).with_name("grading_cases.txt").read_text("utf-8")

@@ -114,8 +114,9 @@ def _check_open_pairs(session: Session, may_commit: bool) -> None:
                     "predicted_normalized": predicted,
                     "is_correct": is_correct,
                     "rule": rule,
+                    "is_doubtful": is_doubtful,
                 }
-                for (pair_hash, gold, predicted, *_), (is_correct, rule) in zip(
+                for (pair_hash, gold, predicted, *_), (is_correct, rule, is_doubtful) in zip(
                     pairs, found, strict=True
                 )
             ]

@@ -15,7 +15,8 @@ from typing import Self
 from irwh.errors import IrwhError
 from irwh.listener import Listener
 
-Verdict = tuple[bool, str]
+# Whether the answer is right, the rule, and whether that is in doubt.
+Verdict = tuple[bool, str, bool]
 CPU_SECONDS = 5.0
 PAIRS_PER_WORKER = 200
 # Few enough that a child's replies fit in the pipe while it is still being written to.
@@ -52,13 +53,12 @@ class _Worker:
             if not (reply := process.stdout.readline()):
                 yield self._verdict_on_death(process.wait())
                 return
-            is_correct, rule = json.loads(reply)
-            yield is_correct, rule
+            yield tuple(json.loads(reply))
 
     def _verdict_on_death(self, code: int) -> Verdict:
         self.stop()
         if code == (-signal.SIGPROF if os.name == "posix" else 1):
-            return False, "timeout"
+            return False, "timeout", True
         # Any other death says nothing about the answer, so no verdict may be stored.
         raise IrwhError(f"The answer checker stopped with status {code}. Run the command again.")
 

@@ -14,6 +14,10 @@ from irwh.resources import sql_file
 from irwh.store.db import Connection, literal, value
 
 _TRIAL = "run_id, item_index, k, repeat_idx"
+_WITH_DEFAULT = (
+    f"inner join (select {_TRIAL}, default_is_correct, default_is_doubtful from built_in_grades) "
+    f"using ({_TRIAL})"
+)
 _OPTIONAL = ("predicted_answer", "predicted_normalized", "gold_normalized", "rule")
 
 
@@ -23,7 +27,9 @@ def custom_scores(db: Connection, has_evaluators: bool) -> str:
     in_use = "select evaluator, query from stored.evaluators semi join runs using (evaluator)"
     for name, text in db.execute(in_use).fetchall() if has_evaluators else ():
         with suppress(ValueError, duckdb.ProgrammingError, duckdb.DataError):
-            cases = f"(from cases where evaluator = {literal(name)})"
+            # These rules are slow to bind and to run, so only an evaluator that uses them does.
+            source = f"cases {_WITH_DEFAULT}" if "default_is_" in text.lower() else "cases"
+            cases = f"(from {source} where evaluator = {literal(name)})"
             queries.append(evaluator_query(db, text, cases))
     return " union all ".join(f"({query}\n)" for query in queries)
 
@@ -42,11 +48,20 @@ def evaluator_query(db: Connection, text: str, cases: str) -> str:
         f"({name}::varchar)" if name in expressions else "(null::varchar)" for name in _OPTIONAL
     )
     is_blank = f"nullif({answer}, '') is null" if "predicted_answer" in expressions else "false"
-    [kind] = db.sql(f"select is_correct from ({staged})").types
-    if str(kind) != "BOOLEAN":
-        raise ValueError(f"is_correct is {kind}, not true or false")
+    flags = [name for name in ("is_correct", "is_doubtful") if name in expressions]
+    kinds = db.sql(f"select {', '.join(flags)} from ({staged})").types
+    for name, kind in zip(flags, kinds, strict=True):
+        if str(kind) != "BOOLEAN":
+            raise ValueError(f"{name} is {kind}, not true or false")
+    is_doubtful = "is_doubtful" if "is_doubtful" in flags else "false"
     return sql_file("score/custom_scores").format(
-        staged=staged, is_blank=is_blank, rule=rule, answer=answer, form=form, gold=gold
+        staged=staged,
+        is_blank=is_blank,
+        is_doubtful=is_doubtful,
+        rule=rule,
+        answer=answer,
+        form=form,
+        gold=gold,
     )
 
 

@@ -9,3 +9,18 @@ create macro has_number_word(text) as regexp_matches(
     '(?i)\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen'
     '|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half)\b'
 );
+
+-- The questions in which the checker may find a form that the answer must have.
+create macro asks_for_form(question) as regexp_matches(
+    question,
+    '(?i)factor|product of|expand|simpl(?:if|est)|\bsort\b|ing order|scientific notation'
+    '|as an? (?:\w+ )?(?:fraction|decimal|mixed number)'
+);
+
+-- Whether an answer such as 2.100 or 2,100 is the gold when its point or comma is read the other way.
+create macro has_ambiguous_separator(answer, gold) as
+try_cast(
+    regexp_extract(answer, '^[^\d-]*(-?[1-9]\d{0,2}[.,]\d{3})\D*$', 1)
+        .replace('.', '').replace(',', '.')
+    as double
+) = try_cast(gold as double) is true;

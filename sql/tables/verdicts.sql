@@ -6,6 +6,7 @@ create table verdicts (
     predicted_normalized varchar,
     is_correct boolean,
     rule varchar,
+    is_doubtful boolean,
     primary key (pair_hash, version)
 );
 

@@ -7,7 +7,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from irwh.score.check.rules import check
+from irwh.score.check.verdict import Verdict, check
 
 MEMORY_BYTES = 2**30
 
@@ -34,9 +34,9 @@ def serve(seconds: float) -> None:
         try:
             verdict = check(*json.loads(line))
         except MemoryError:
-            verdict = False, "out_of_memory"
+            verdict = Verdict(False, "out_of_memory", is_doubtful=True)
         except Exception:  # One odd answer must not stop the scoring of a run.
-            verdict = False, "checker_error"
+            verdict = Verdict(False, "checker_error", is_doubtful=True)
         print(json.dumps(verdict), flush=True)
 
 

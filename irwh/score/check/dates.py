@@ -59,6 +59,15 @@ def _dates_in(text: str) -> list[re.Match[str]]:
     return sorted(dates, key=lambda found: found.start())
 
 
+def is_unclear_date(gold: Date, text: str, is_stated: bool) -> bool:
+    """Whether a text has no date, several with none marked, or the gold with its day first."""
+    dates = _dates_in(text)
+    swapped = gold._replace(month=gold.day, day=gold.month)
+    if any(_date(found) == swapped and "/" in found[0] for found in dates):
+        return True
+    return not dates or (not is_stated and len(set(map(_date, dates))) > 1)
+
+
 def states_date(gold: Date, text: str, question: str) -> bool:
     """Whether the one date that a text adds to the question's has each part that the gold has."""
     text = re.sub(r"[^\S\n]+", " ", text.replace("*", ""))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from irwh.score.check.prose import has_value, words
-from irwh.score.check.words import DOUBT, NEGATION, any_of, names_rival
+from irwh.score.check.words import DOUBT, NEGATION, any_of, contradicts, names_rival
 
 _ARTICLES = {"the", "a", "an"}
 _PREPOSITIONS = {"in", "on", "at", "by", "to", "of", "for", "from", "with", "as"}
@@ -12,6 +12,9 @@ _VERBS = {"is", "are", "was", "were", "has", "have", "be", "does", "do", "can", 
 _VERBS |= {"ist", "est", "es", "это", "是", "は", "す"}
 _PRONOUNS = {"he", "she", "it", "they", "we"}
 _GRAMMAR = _ARTICLES | _PREPOSITIONS | _VERBS | {"and", "or", "not", "no", "it", "if", "all"}
+# Words that start with the same four letters may be forms of one word.
+_STEM_LETTERS = 4
+_MAX_INITIALS = 5
 # Scripts written without spaces are matched by the character.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|\d+(?:\.\d+)?|[^\W\d_{_UNSPACED}]+(?:\+\+|#)?")
@@ -82,6 +85,11 @@ def is_sequence(gold: str) -> bool:
     return is_bare and len(said) > 3 and len(words(gold)) > 2 and said == sorted(said)
 
 
+def is_ordered(question: str) -> bool:
+    """Whether the order of the answer's parts may be what the question is about."""
+    return bool(re.search(r"(?i)order|sort|respectively", question))
+
+
 def same_sequence(gold: str, answer: str) -> bool:
     """The same words in the same order, after any words that lead up to them."""
     ours = _tokens(gold)
@@ -98,13 +106,41 @@ def same_phrase(gold: str, answer: str, question: str) -> bool:
     ours, theirs = _key_words(gold), _key_words(answer)
     if "and" in ours:
         parts = [sorted(map(_key_words, re.split(r",? and |, ", text))) for text in (gold, answer)]
-        is_ordered = re.search(r"(?i)order|sort|respectively", question)
-        return ours == theirs or (parts[0] == parts[1] and not is_ordered)
+        return ours == theirs or (parts[0] == parts[1] and not is_ordered(question))
     # Asked "Which triangle?", "isosceles" says as much as "isosceles triangle".
     left_out = ours[len(theirs) :]
     is_implied = len(left_out) < 3 and set(left_out) <= set(_tokens(question)) - _GRAMMAR
     is_said = not left_out or (set(theirs) - _GRAMMAR and "," not in gold)
     return bool(theirs and ours[: len(theirs)] == theirs and is_implied and is_said)
+
+
+def may_paraphrase(gold: str, answer: str, question: str) -> bool:
+    """Whether an answer in other words could still mean the gold.
+
+    It cannot if it is the gold's opposite, another of the question's own words, or a single word
+    or name that has nothing in common with the gold.
+    """
+    ours, theirs = set(_key_words(gold)) - _GRAMMAR, set(_key_words(answer)) - _GRAMMAR
+    if not theirs or ours | theirs <= set(_tokens(question)) or contradicts(gold, answer):
+        return False
+    if {word[:_STEM_LETTERS] for word in ours} & {word[:_STEM_LETTERS] for word in theirs}:
+        return True
+    if _is_abbreviation(gold, answer) or _is_abbreviation(answer, gold):
+        return True
+    return not (_is_term(gold) and _is_term(answer))
+
+
+def _is_term(text: str) -> bool:
+    """Whether a text is one word or a name, and so no description."""
+    said = [word for word in text.split() if word.lower() not in _GRAMMAR]
+    return len(said) == 1 or all(word[0].isupper() for word in said)
+
+
+def _is_abbreviation(short: str, text: str) -> bool:
+    """Whether a text of capitals, or a symbol such as Na, could stand for the other."""
+    letters = short.replace(".", "").removeprefix("the ")
+    is_short = letters.isupper() or len(letters) == 2
+    return is_short and letters.isalpha() and len(letters) <= _MAX_INITIALS < len(text)
 
 
 def is_asserted(before: str, after: str, question: str) -> bool:

@@ -4,14 +4,19 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from itertools import product
-from string import ascii_uppercase
 from typing import NamedTuple
 
 from irwh.score.check import choices as choice
 from irwh.score.check.dates import date_of, states_date
 from irwh.score.check.languages import in_english, with_plain_characters
 from irwh.score.check.lists import joined_bounds, same_list
-from irwh.score.check.phrases import is_phrase, is_sequence, mentions, same_phrase, same_sequence
+from irwh.score.check.phrases import (
+    is_phrase,
+    is_sequence,
+    mentions,
+    same_phrase,
+    same_sequence,
+)
 from irwh.score.check.prose import Item, forms, has_value, items, plain, words
 from irwh.score.check.sentences import asserted, sentence_with_new_number, worked_result
 from irwh.score.check.syntax import UnreadableError, respell
@@ -25,10 +30,10 @@ from irwh.score.check.words import (
 )
 
 _GROUPED = re.compile(r"(?<![\d.,(\[])[1-9]\d{0,2}(?:\d*(?=,0))?(?:,\d{3})+(?!,?\d)")
-_BOUND = re.compile("at least|at most|up to", re.IGNORECASE)
+BOUND = re.compile("at least|at most|up to", re.IGNORECASE)
 _FILLER = {"the", "a", "an", "it", "is", "are", "there", "such", "does", "do", "indeed", "and"}
 _VERB = re.compile(r" (?:will|can|should|had|won|[a-z]+s|[a-z]+ed)\b")
-_ANY_POLARITY = re.compile(r"\b(?:yes|true|false)\b|\bno(?=$|[,.;)]| or\b)", re.IGNORECASE)
+ANY_POLARITY = re.compile(r"\b(?:yes|true|false)\b|\bno(?=$|[,.;)]| or\b)", re.IGNORECASE)
 _BRACKETS = re.compile(r"[][(){}<> ]+")
 _NUMBERED_NAME = re.compile(r"(?:[A-Z][a-z]+ )*([A-Z][a-z]+) (\d+)")  # Apollo 11
 _CONCLUSION = re.compile(r"(?i)\b(?:so|thus|therefore|hence|answer)\b")
@@ -42,47 +47,15 @@ class Reply(NamedTuple):
     question: str
     context: str
     offered: dict[str, str]
-
-
-def check(
-    gold: str,
-    predicted: str,
-    context: str,
-    choices: list[str] | None = None,
-    accepted: list[str] | None = None,
-    question: str | None = None,
-    short_reply: str | None = None,
-) -> tuple[bool, str]:
-    """The verdict and its rule. `context` is a normalised question with options or a yes or no.
-
-    `choices` are the options where the dataset lists them. Any one of `accepted` is right.
-    `question` comes with answers in words, and `short_reply` where no answer is stated.
-    """
-    context = _spelled(context)
-    offered = dict(zip(ascii_uppercase, map(_spelled, choices or ()), strict=False))
-    reply = Reply(
-        _spelled(predicted),
-        with_plain_characters(short_reply or ""),
-        with_plain_characters(question or ""),
-        context,
-        offered or choice.options(context),
-    )
-    for each in dict.fromkeys([gold, *(accepted or ())]):
-        try:
-            verdict = _by_kind(_spelled(each), reply)
-        except RecursionError:  # Hundreds of terms or brackets are not readable as maths.
-            verdict = False, "text"
-        if verdict[0]:
-            break
-    return verdict
+    is_stated: bool
 
 
 @lru_cache(maxsize=256)
-def _spelled(text: str) -> str:
+def spelled(text: str) -> str:
     return respell(with_plain_characters(text))
 
 
-def _by_kind(gold: str, reply: Reply) -> tuple[bool, str]:
+def by_kind(gold: str, reply: Reply) -> tuple[bool, str]:
     """The gold's kind decides how the reply is read."""
     ours, theirs = plain(gold), plain(reply.answer)
     if (verdict := _choice(gold, reply)) is not None:
@@ -110,7 +83,7 @@ def _number_or_expression(gold: str, reply: Reply) -> tuple[bool, str]:
     answer = in_english(reply.answer, gold)
     if re.search(r"\blist\b", reply.question):  # and so [1, 2] is no interval
         gold, answer = (re.sub(r"^\[([^][]*)\]$", r"(\1)", text) for text in (gold, answer))
-    verdict = _value(gold, answer, reply.question)
+    verdict = same_value(gold, answer, reply.question)
     if verdict[0] or concept(plain(gold)) or concept(plain(answer)):
         return verdict
     # A title such as "Psalm 23:4" is found as words are.
@@ -119,7 +92,7 @@ def _number_or_expression(gold: str, reply: Reply) -> tuple[bool, str]:
     if sentence := sentence_with_new_number(reply.text, reply.question):
         if _CONCLUSION.search(answer) and has_value(with_symbols(answer)):
             return verdict
-        return _value(gold, in_english(_spelled(sentence), gold), reply.question)[0], "sentence"
+        return same_value(gold, in_english(spelled(sentence), gold), reply.question)[0], "sentence"
     gives_no_value = reply.text and len(words(answer)) > 2 and not has_value(with_symbols(answer))
     return (False, "no_answer") if gives_no_value and " no " not in answer else verdict
 
@@ -142,10 +115,10 @@ def _phrase(gold: str, reply: Reply) -> bool:
         return True
     # "Two thirds" and "n is even" are maths. Other words, read so, would be equal in any order.
     is_maths = re.match(r"[a-z] is ", ours) or (with_symbols(ours) != ours and ours[1:].islower())
-    return bool(is_maths) and _value(gold, reply.answer)[0]
+    return bool(is_maths) and same_value(gold, reply.answer)[0]
 
 
-def _value(gold: str, predicted: str, question: str = "") -> tuple[bool, str]:
+def same_value(gold: str, predicted: str, question: str = "") -> tuple[bool, str]:
     if "mod" not in gold:
         predicted = re.sub(r"^(\d+) ?\\pmod\{\d+\}$", r"\1", predicted)
     if _same_text(plain(gold), plain(predicted)):
@@ -163,7 +136,7 @@ def _value(gold: str, predicted: str, question: str = "") -> tuple[bool, str]:
     # ABC and BCA are labels, not products.
     if all(re.fullmatch("[A-Z]+|[A-Za-z]{3,}", plain(text)) for text in (gold, predicted)):
         return False, "text"
-    if _BOUND.match(plain(predicted)) and not _BOUND.match(plain(gold)):
+    if BOUND.match(plain(predicted)) and not BOUND.match(plain(gold)):
         return False, "text"
     golds = [reading for form in forms(gold) for reading in _readings(form)]
     if len(golds[0] if golds else ()) == 1 and (number := worked_result(predicted)):
@@ -242,29 +215,29 @@ def _choice(gold: str, reply: Reply) -> bool | None:
     if gold in numbered and not has_value(reply.answer) and _phrase(numbered[gold], reply):
         return True
     ours = choice.letter_of(plain(gold), len(offered))
-    predicted = _picked(reply) if ours else reply.answer
+    predicted = picked_words(reply) if ours else reply.answer
     theirs = choice.letter_of(plain(predicted), len(offered))
     if theirs and (ours or theirs[0] in offered):
         letter, said = theirs
         said = re.sub(r"\b(?:because|since)\b.*", "", said).strip(", ")
-        meant = _options_meant(said, offered) if said else []
+        meant = options_meant(said, offered) if said else []
         if re.match(r"is (?:not|wrong|incorrect|false)", said):
             return False
         if letter not in meant and (meant or choice.names_another(letter, said)):
             return False
         if ours:
             return letter == ours[0] and not choice.names_another(letter, ours[1])
-        return _options_meant(gold, offered) == [letter] or None
-    if ours and ours[1] and _value(ours[1], predicted)[0]:
+        return options_meant(gold, offered) == [letter] or None
+    if ours and ours[1] and same_value(ours[1], predicted)[0]:
         return not choice.names_another(*ours)
     if ours and ours[0] in offered:
-        return (_options_meant(predicted, offered) or _options_named(reply)) == [ours[0]]
+        return (options_meant(predicted, offered) or _options_named(reply)) == [ours[0]]
     if theirs and theirs[1] and not choice.names_another(*theirs):
-        return _value(gold, theirs[1])[0] or None
+        return same_value(gold, theirs[1])[0] or None
     return None
 
 
-def _picked(reply: Reply) -> str:
+def picked_words(reply: Reply) -> str:
     """The words that pick an option: the answer, the one label in it, or the opening line."""
     answer = in_english(reply.answer, "")
     if choice.letter_of(plain(reply.answer), len(reply.offered)):
@@ -282,7 +255,7 @@ def _options_listed(reply: Reply) -> set[str]:
     parts = re.split(r"(?:[,;]|,? and) (?=\(?[A-Z][).:])", plain(reply.answer))
     picks = [choice.letter_of(part, len(reply.offered)) for part in parts]
     letters = [
-        pick[0] for pick in picks if pick and pick[0] in _options_meant(pick[1], reply.offered)
+        pick[0] for pick in picks if pick and pick[0] in options_meant(pick[1], reply.offered)
     ]
     return set(letters) if len(letters) == len(parts) else set()
 
@@ -297,15 +270,15 @@ def _options_named(reply: Reply) -> list[str]:
     ]
 
 
-def _options_meant(text: str, offered: dict[str, str]) -> list[str]:
+def options_meant(text: str, offered: dict[str, str]) -> list[str]:
     """The options that a value is. One written the same way beats those merely equal to it."""
-    verdicts = {letter: _value(option, text) for letter, option in offered.items()}
+    verdicts = {letter: same_value(option, text) for letter, option in offered.items()}
     written = [letter for letter, verdict in verdicts.items() if verdict == (True, "text")]
     return written or [letter for letter, verdict in verdicts.items() if verdict[0]]
 
 
-def _polarity(text: str) -> bool | None:
-    said = {word.lower() in ("yes", "true") for word in _ANY_POLARITY.findall(text)}
+def polarity(text: str) -> bool | None:
+    said = {word.lower() in ("yes", "true") for word in ANY_POLARITY.findall(text)}
     if DOUBT.search(text):
         return None
     if judged := re.fullmatch(r"(?i)(?:(?:the \w+|it|this) is )?(in|not )?correct", text):
@@ -339,9 +312,11 @@ def _echoed_polarity(text: str, question: str) -> bool | None:
 
 
 def _yes_no(gold: str, predicted: str, question: str) -> bool | None:
-    if (ours := _polarity(gold)) is None or (concept(gold) and concept(predicted)):
+    if (ours := polarity(gold)) is None or (concept(gold) and concept(predicted)):
         return None
-    theirs = _polarity(in_english(predicted, gold))
+    theirs = polarity(in_english(predicted, gold))
     if has_value(gold) and has_value(predicted) and theirs in (ours, None):
-        return _value(*(re.sub(r"(?i)^(?:yes|no)\W+", "", text) for text in (gold, predicted)))[0]
+        return same_value(*(re.sub(r"(?i)^(?:yes|no)\W+", "", text) for text in (gold, predicted)))[
+            0
+        ]
     return ours == (_echoed_polarity(predicted, question) if theirs is None else theirs)

@@ -6,7 +6,8 @@ select
             when is_correct is not true and {is_blank} then 'no_answer'
             else coalesce({rule}, 'custom')
         end,
-        is_match := is_correct is true
+        is_match := is_correct is true and {is_doubtful} is not true,
+        is_doubtful := {is_doubtful} is true
     ) as custom_decision,
     {answer}[:5000] as custom_answer,
     coalesce({form}, {answer})[:5000] as custom_form,

@@ -4,7 +4,7 @@ select
     null::bigint as item_index,
     null::int as k,
     null::int as repeat_idx,
-    null::struct(rule varchar, is_match boolean) as custom_decision,
+    null::struct(rule varchar, is_match boolean, is_doubtful boolean) as custom_decision,
     null::varchar as custom_answer,
     null::varchar as custom_form,
     null::varchar as custom_gold

@@ -1,19 +1,20 @@
--- One row per answered trial: its grade, from the SQL rules or else from the checker's verdict.
+-- One row per answered trial: its grade, by a built-in evaluator or the user's own.
 -- This reads every reply, so irwh keeps a copy in `grades`, which is what `scores` joins.
 
-with checked as (
-    select pair_hash, is_correct as checker_is_correct, rule as checker_rule
-    from stored.verdicts
-    where version = checker_version()
-),
-
-decided as (
+with decided as (
     select
-        * replace (coalesce(rule, checker_rule) as rule),
-        -- What a reply said before it was cut off may have been a guess.
-        not is_cut_off and coalesce(is_match, checker_is_correct) as is_correct
-    from rule_grades
-    left join checked using (pair_hash)
+        * replace (
+            if(is_custom, coalesce(custom_decision.rule, 'broken_evaluator'), rule) as rule,
+            if(is_custom, custom_answer, predicted_answer) as predicted_answer,
+            if(is_custom, custom_form, predicted_normalized) as predicted_normalized,
+            if(is_custom, custom_gold, gold_normalized) as gold_normalized
+        ),
+        not is_cut_off and if(is_custom, custom_decision.is_match, default_is_correct)
+            as is_correct,
+        not is_cut_off and if(is_custom, custom_decision.is_doubtful, default_is_doubtful) is true
+            as is_doubtful
+    from built_in_grades
+    left join custom_scores using (run_id, item_index, k, repeat_idx)
 ),
 
 leaks as (
@@ -44,6 +45,6 @@ select
     visible_output_tokens,
     is_stated as has_stated_answer,
     coalesce(has_leaking_insight, false) as has_leaking_insight,
-    not is_cut_off and rule in ('timeout', 'checker_error') as is_doubtful
+    is_doubtful
 from decided
 left join leaks using (run_id, item_index)

@@ -46,6 +46,7 @@ select
     exact_forms[3:2 + len(accepted_answers)] as exact_accepted,
     has_word(math_gold) as gold_has_word,
     substring(question, -1500) as question_end,
+    asks_for_form(question_end) as wants_form,
     case
         when contains(math_gold, '/')
             then regexp_matches(question, '(?i)simplif|(?:lowest|simplest) (?:terms|form)')
