@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from irwh.score.check.prose import items
 from irwh.score.check.syntax import Node, UnreadableError
 
+# "Factor" and "list" are instructions only here. Elsewhere they are nouns.
+_CLAUSE_START = r"(?:^|[.,:?] +|\n|\b(?:and|please|completely|fully) )"
 # The macro `asks_for_form` must match each of these questions, or the checker is not given them.
 _FACTORS = re.compile(
-    r"(?i)\bfactor(?:i[sz]|ed\b)|(?:^|[.,:?] |\n|\b(?:completely|fully|and) )factor\b"
+    rf"(?i)\bfactor(?:i[sz]|ed\b)|{_CLAUSE_START}factor\b"
     r"|\bproduct of (?:\w+ )?(?:prime|factor)"
 )
 _EXPANSION = re.compile(r"(?i)\bexpand")
 _SIMPLEST = re.compile(r"(?i)\bsimplif|\bsimplest form")
 _ORDER = re.compile(
-    r"(?i)\bsort\b|\b(?:list|give|write|enter|arrange|put|answers?)\b[^.?]*"
+    rf"(?i)\bsort\b|{_CLAUSE_START}(?:list|give|write|enter|arrange|put)\b[^.?]*"
     r"\b(?:ascending|descending|increasing|decreasing) order"
 )
 # What the question says, and how a number in that form is written.
