@@ -14,9 +14,10 @@ from irwh.resources import sql_file
 from irwh.store.db import Connection, literal, value
 
 _TRIAL = "run_id, item_index, k, repeat_idx"
-_WITH_DEFAULT = (
-    f"inner join (select {_TRIAL}, default_is_correct, default_is_doubtful from built_in_grades) "
-    f"using ({_TRIAL})"
+# In a join, DuckDB would hold the replies in its hash table. With `in` it holds these keys.
+_DEFAULTS = "".join(
+    f", row({_TRIAL}) in (select row({_TRIAL}) from built_in_grades where {name}) as {name}"
+    for name in ("default_is_correct", "default_is_doubtful")
 )
 _OPTIONAL = ("predicted_answer", "predicted_normalized", "gold_normalized", "rule")
 
@@ -28,8 +29,8 @@ def custom_scores(db: Connection, has_evaluators: bool) -> str:
     for name, text in db.execute(in_use).fetchall() if has_evaluators else ():
         with suppress(ValueError, duckdb.ProgrammingError, duckdb.DataError):
             # These rules are slow to bind and to run, so only an evaluator that uses them does.
-            source = f"cases {_WITH_DEFAULT}" if "default_is_" in text.lower() else "cases"
-            cases = f"(from {source} where evaluator = {literal(name)})"
+            defaults = _DEFAULTS if "default_is_" in text.lower() else ""
+            cases = f"(select *{defaults} from cases where evaluator = {literal(name)})"
             queries.append(evaluator_query(db, text, cases))
     return " union all ".join(f"({query}\n)" for query in queries)
 

@@ -17,7 +17,7 @@ create macro asks_for_form(question) as regexp_matches(
     '|as an? (?:\w+ )?(?:fraction|decimal|mixed number)'
 );
 
--- Whether an answer such as 2.100 or 2,100 is the gold when its point or comma is read the other way.
+-- Whether an answer such as 2.100 or 2,100 is the gold with its separator read the other way.
 create macro has_ambiguous_separator(answer, gold) as
 try_cast(
     regexp_extract(answer, '^[^\d-]*(-?[1-9]\d{0,2}[.,]\d{3})\D*$', 1)

@@ -6,7 +6,8 @@ with drawn as (
     semi join (from item_scores where n_scored > 0) using (run_id, item_index)
     qualify row_number() over (
         partition by run_id
-        order by sha256(concat($seed::bigint, ':review:', dataset_checksum, ':', row_index)), item_index
+        order by
+            sha256(concat($seed::bigint, ':review:', dataset_checksum, ':', row_index)), item_index
     ) <= $n_items
 )
 

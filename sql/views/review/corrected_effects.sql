@@ -23,7 +23,9 @@ with shifts as (
 -- with it the audited items would be graded unlike the rest.
 residuals as (
     select run_id, contrast_id, reach, item_index, sum(weight * shift) as residual
-    from (select run_id, contrast_id, reach, unnest(weights, recursive := true) from contrast_designs)
+    from (
+        select run_id, contrast_id, reach, unnest(weights, recursive := true) from contrast_designs
+    )
     inner join shifts using (run_id, k)
     group by all
 ),
@@ -61,7 +63,7 @@ estimated as (
 
 select
     run_id, contrast_id, n, n_audited, rule_delta, accuracy_delta,
-    -- The covariance of a very small audit can make the variance negative. There is no interval then.
+    -- The covariance of a very small audit can make the variance negative, and leave no interval.
     sqrt(if(variance > 0, variance, null)) as se,
     if(se is null, null, greatest(-reach, accuracy_delta - z95() * se)) as ci_low,
     if(se is null, null, least(reach, accuracy_delta + z95() * se)) as ci_high

@@ -7,8 +7,10 @@ select
     k,
     recipe,
     count(*) filter (where graded_by = 'model') as n_by_judge,
-    count(*) filter (where graded_by = 'model' and is_correct > rule_is_correct) as n_judge_to_right,
-    count(*) filter (where graded_by = 'model' and is_correct < rule_is_correct) as n_judge_to_wrong,
+    count(*) filter (where graded_by = 'model' and is_correct > rule_is_correct)
+        as n_judge_to_right,
+    count(*) filter (where graded_by = 'model' and is_correct < rule_is_correct)
+        as n_judge_to_wrong,
     count(*) filter (where graded_by = 'person') as n_by_people,
     count(*) filter (where graded_by = 'person' and is_correct > rule_is_correct)
         as n_people_to_right,

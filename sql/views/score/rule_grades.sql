@@ -27,7 +27,8 @@ joined as (
             list_contains(cut_off_reasons, finish_reason)
         ) as is_cut_off,
         coalesce(
-            exact_predicted_form = exact_gold or list_contains(exact_accepted, exact_predicted_form),
+            exact_predicted_form = exact_gold
+            or list_contains(exact_accepted, exact_predicted_form),
             false
         ) as is_exact_match,
         -- The checker gets this only where it reads it, so that other pairs stay alike.
