@@ -26,7 +26,7 @@ def main(n_studies: int) -> None:
             "false findings, 30 questions 32 times each": lambda: made.false_with_duplicates(
                 BATCH, copies=32
             ),
-            "false findings, 10% against 6% cut off": lambda: made.false_with_uneven_truncation(
+            "false findings, 10% against 6% cut off": lambda: made.false_with_uneven_unknowns(
                 BATCH, 1000, (0.1, 0.06)
             ),
             "false findings, a filter on 40% of wrong replies": lambda: made.false_with_a_filter(
@@ -40,6 +40,21 @@ def main(n_studies: int) -> None:
             ),
             "power lost, 10% cut off on both sides": lambda: made.power_lost_to_the_rule(
                 BATCH, n_fixed, 0.03
+            ),
+            "false findings, 10% against 6% doubtful": lambda: made.false_with_uneven_unknowns(
+                BATCH, 1000, (0.1, 0.06), simulation.DOUBTFUL
+            ),
+            "false differences, two paired levels": lambda: made.false_between_levels(
+                BATCH, 200, 2, is_paired=True
+            ),
+            "false differences, four paired levels": lambda: made.false_between_levels(
+                BATCH, 200, 4, is_paired=True
+            ),
+            "false differences, three independent levels": lambda: made.false_between_levels(
+                BATCH, 200, 3, is_paired=False
+            ),
+            "false differences, 20 groups of 10 items": lambda: made.false_between_groups(
+                BATCH, 200, 20
             ),
             "false findings, five looks": lambda: simulation.share(
                 made.sequential(BATCH, 0), "better", "worse"

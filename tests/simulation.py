@@ -10,7 +10,7 @@ from studies import run, store
 from irwh.store.db import rows
 from irwh.store.views import compute_once, drop_computed
 
-WRONG, CORRECT, TRUNCATED, FAILED = range(4)
+WRONG, CORRECT, TRUNCATED, FAILED, DOUBTFUL = range(5)
 PAIR = ["{i,q}", "{i,i,q}"]
 # The items that a fixed design needs to detect 3 points, when 22% of them flip by chance.
 FIXED_ITEMS = 1917
@@ -73,7 +73,8 @@ class Simulator:
             "scores": f"""
                 select seed.* replace (
                     {place},
-                    ['wrong', 'correct', 'truncated', 'failed'][y + 1] as outcome,
+                    ['wrong', 'correct', 'truncated', 'failed', 'wrong'][y + 1] as outcome,
+                    y = {DOUBTFUL} as is_doubtful,
                     if(y = {FAILED}, null, y = {CORRECT}) as is_correct
                 )
                 from drawn, seed_scores as seed
@@ -91,8 +92,8 @@ class Simulator:
         outcomes = np.tile(self.draw(n_runs, n_questions), (1, copies, 1, 1))
         return share(self.contrasts(outcomes, n_questions=n_questions), "better", "worse")
 
-    def false_with_uneven_truncation(self, n_runs, n_items, rates):
-        outcomes = self.spoil(self.draw(n_runs, n_items), rates, TRUNCATED)
+    def false_with_uneven_unknowns(self, n_runs, n_items, rates, kind=TRUNCATED):
+        outcomes = self.spoil(self.draw(n_runs, n_items), rates, kind)
         return share(self.contrasts(outcomes), "better", "worse")
 
     def false_with_a_filter(self, n_runs, n_items, rate=0.4):
@@ -122,11 +123,33 @@ class Simulator:
             outcomes, n_found = outcomes[goes_on], n_found + goes_on.count(False)
         return n_found / n_runs
 
-    def power_lost_to_the_rule(self, n_runs, n_items, effect):
-        """With 10% of replies cut off on both sides: the findings that the rule withholds."""
-        outcomes = self.spoil(self.draw(n_runs, n_items, (0, effect)), (0.1, 0.1), TRUNCATED)
+    def power_lost_to_the_rule(self, n_runs, n_items, effect, kind=TRUNCATED):
+        """With 10% of replies unknown on both sides: the findings that the rule withholds."""
+        outcomes = self.spoil(self.draw(n_runs, n_items, (0, effect)), (0.1, 0.1), kind)
         found = self.contrasts(outcomes)
         return np.mean([row["p_holm"] < 0.05 and row["verdict"] != "better" for row in found])
+
+    def false_between_levels(self, n_studies, n_items, n_levels, is_paired):
+        """Every level has the same effect. All but the first flip a tenth as many items."""
+        outcomes = self.draw(n_studies * n_levels, n_items)
+        is_quiet = np.arange(len(outcomes))[:, None] % n_levels > 0
+        is_still = is_quiet & (self.rng.random(outcomes.shape[:2]) < 0.9)
+        outcomes[is_still] = WRONG
+        # Each study has a factor of its own name, and so a test of its own.
+        factors = f"[{{factor: (r // {n_levels})::text, level: (r % {n_levels})::text}}]"
+        self.load(outcomes, factors=factors, label="'model'")
+        if not is_paired:
+            self.db.execute("update computed.run_items set question_key = hash(run_id, item_index)")
+        found = rows(self.db, "from factor_tests()")
+        assert [row["is_paired"] for row in found] == [is_paired] * n_studies
+        return np.mean([row["p_value"] < 0.05 for row in found])
+
+    def false_between_groups(self, n_runs, n_items, n_groups):
+        self.load(self.draw(n_runs, n_items, (0, 0.05)))
+        self.db.execute(f"update computed.run_items set topic = 't' || item_index % {n_groups}")
+        return np.mean(
+            [row["p_value"] < 0.05 for row in rows(self.db, "from group_tests('topic')")]
+        )
 
     def sequential(self, n_runs, effect, n_items=SEQUENTIAL_ITEMS):
         outcomes = self.draw(n_runs, n_items, (0, effect))

@@ -7,7 +7,7 @@ measures the figures closely.
 import numpy as np
 import pytest
 from scipy import stats
-from simulation import Simulator, calls_against_fixed, share
+from simulation import DOUBTFUL, Simulator, calls_against_fixed, share
 
 from irwh.store.db import rows
 from irwh.store.store import Store
@@ -39,7 +39,7 @@ def test_duplicates_make_no_false_findings(made):
 
 
 def test_uneven_truncation_and_a_filter_make_no_false_findings(made):
-    assert made.false_with_uneven_truncation(100, 400, (0.15, 0.03)) <= 0.05
+    assert made.false_with_uneven_unknowns(100, 400, (0.15, 0.03)) <= 0.05
     assert made.false_with_a_filter(100, 200) <= at_most(0.05, 100)
 
 
@@ -53,6 +53,20 @@ def test_doubling_until_significant_makes_few_false_findings(made):
 
 def test_even_truncation_costs_little_power(made):
     assert made.power_lost_to_the_rule(200, 300, 0.075) <= at_most(0.06, 200)
+
+
+def test_uneven_doubt_makes_no_false_findings_and_even_doubt_costs_little_power(made):
+    assert made.false_with_uneven_unknowns(100, 400, (0.12, 0.02), DOUBTFUL) <= 0.05
+    assert made.power_lost_to_the_rule(100, 300, 0.075, DOUBTFUL) <= at_most(0.06, 100)
+
+
+@pytest.mark.parametrize(("n_levels", "is_paired"), [(2, True), (4, True), (3, False)])
+def test_levels_with_one_effect_seldom_differ(made, n_levels, is_paired):
+    assert made.false_between_levels(100, 80, n_levels, is_paired) <= at_most(0.05, 100)
+
+
+def test_many_small_groups_seldom_differ(made):
+    assert made.false_between_groups(100, 120, 30) <= at_most(0.05, 100)
 
 
 def test_five_looks_keep_their_level(made):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from irwh.cli.app import Config, Run, Runs, Warehouse, app
-from irwh.errors import NoRunsError
+from irwh.errors import InputError, NoRunsError
 
 
 @app.command()
@@ -27,8 +27,11 @@ def report(
     config: Config = None,
     by: Annotated[
         list[str] | None,
-        typer.Option(metavar="FIELD", help="Effects by topic, difficulty or a metadata field."),
+        typer.Option(metavar="FIELD", help="Effects by a factor, model, or field such as topic."),
     ] = None,
+    show_all: Annotated[
+        bool, typer.Option("--all", help="Just the findings and cautions, with none left out.")
+    ] = False,
     effect: Annotated[
         float | None,
         typer.Option(metavar="SHARE", help="Items needed to detect this effect; 0.05 is 5 points."),
@@ -54,7 +57,10 @@ def report(
     """
     from irwh.api.paths import writable_folder
     from irwh.cli.output import open_warehouse, say, width
+    from irwh.report.dashboard import findings_text
 
+    if show_all and not html and (by or effect is not None):
+        raise InputError("--all prints just the findings. Give --by and --effect without it.")
     folders = {"--html": html and html.parent, "--figures": figures, "--tables": tables}
     for flag, folder in folders.items():
         if folder:
@@ -71,11 +77,16 @@ def report(
 
         study = study.explore(parse_flags(["--contrasts", contrasts])["contrasts"])
     with study:
-        text = study.dashboard(by or (), effect, width())
-        saved = [study.save_html(html, by or (), effect)] if html else []
-        saved += study.save_figures(figures) if figures else []
-        saved += study.save_tables(tables) if tables else []
-    say("\n".join([text, *(f"Saved {path}" for path in saved)]))
+        if show_all:
+            text = findings_text(study.findings, study.cautions, width())
+        else:
+            text = study.dashboard(by or (), effect, width())
+        saved: list[object] = [study.save_html(html, by or (), effect)] if html else []
+        for folder, save in ((figures, study.save_figures), (tables, study.save_tables)):
+            paths = save(folder) if folder else []
+            is_brief = paths and len(study.run_ids) > 1
+            saved += [f"{len(paths):,} files in {folder}"] if is_brief else paths
+    say("\n".join([text, *(f"Saved {each}" for each in saved)]))
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """What bears on all of a report's findings: how its runs were made, pooled and tested."""
 
 import json
+from collections.abc import Sequence
 
 from irwh.providers import find_provider
 from irwh.report import wording
@@ -27,6 +28,14 @@ _METHODS = {
 }
 DEFAULT_EVALUATOR = "math"
 MAX_NAMED = 10
+FEW_NAMED = 3
+
+
+def listed(names: Sequence[str], most: int | None) -> str:
+    """The first names, and a count of the rest."""
+    shown = names[:most]
+    more = f", and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
+    return ", ".join(shown) + more
 
 
 def _is_mock(name: str | None) -> bool:
@@ -38,22 +47,24 @@ def mock_warning(report: ReportData) -> str:
     mocks = [run.label for run in report.runs if _is_mock(run.settings["provider"])]
     if not mocks:
         return ""
-    which = "This is a mock run" if len(report.runs) == 1 else f"Mock runs ({', '.join(mocks)})"
+    which = "This is a mock run" if len(report.runs) == 1 else "These are mock runs"
+    if len(mocks) < len(report.runs):
+        which = f"Mock runs ({listed(mocks, FEW_NAMED)})"
     return f"{which}: the mock replies with the gold answer, so it says nothing about any model."
 
 
-def cautions(report: ReportData) -> list[str]:
-    """What bears on all of a run's findings."""
+def cautions(report: ReportData, most_named: int | None = None) -> list[str]:
+    """What bears on all of a run's findings. Each names at most `most_named` of its runs."""
     labels: dict[str, list[str]] = {}
     for run in report.runs:
         for caution in _run_cautions(run):
             labels.setdefault(caution, []).append(run.label)
     found = [
-        caution if len(which) == len(report.runs) else f"{', '.join(which)}: {caution}"
+        caution if len(which) == len(report.runs) else f"{listed(which, most_named)}: {caution}"
         for caution, which in labels.items()
     ]
     if len(report.runs) > 1:
-        found += [_pooling(report), *_left_out(report)]
+        found += [*_pooling(report), *_left_out(report, most_named or MAX_NAMED)]
     return found
 
 
@@ -95,8 +106,8 @@ def _run_cautions(run: RunSummary) -> list[str]:
     for column, words in _MIXES.items():
         if len(counts := run.settings[column] or {}) > 1:
             common = sorted(counts.items(), key=lambda each: -each[1])
-            listed = ", ".join(f"{name} ({n:,})" for name, n in common[:6])
-            found.append(f"{words}: {listed}{', ...' if len(common) > 6 else '.'}")
+            named = ", ".join(f"{name} ({n:,})" for name, n in common[:6])
+            found.append(f"{words}: {named}{', ...' if len(common) > 6 else '.'}")
     if run.settings["stop_when_decided"]:
         found.append(
             "Each contrast is read at the first of five looks that decides it, and its intervals "
@@ -109,6 +120,11 @@ def _run_cautions(run: RunSummary) -> list[str]:
         )
     if n_unjudged := total("n_unjudged"):
         found.append(f"Unjudged answers: {n_unjudged:,}. Their conditions have no accuracy yet.")
+    if n_doubtful := total("n_doubtful"):
+        found.append(
+            f"Doubtful replies: {n_doubtful:,} of {total('n'):,}. They count as wrong until "
+            "irwh judge or irwh review decides them."
+        )
     if n_estimated := total("n_usage_estimated"):
         found.append(f"Token counts are estimated for {n_estimated:,} of {total('n'):,} answers.")
     if left_out := json.loads(run.settings["selection"] or "{}"):
@@ -124,25 +140,35 @@ def _run_cautions(run: RunSummary) -> list[str]:
     return found
 
 
-def _pooling(report: ReportData) -> str:
+def _pooling(report: ReportData) -> list[str]:
     usable = [row for row in report.pooled if row["n"]]
-    if not report.pooled:
-        return (
-            "Nothing is pooled: no two models share a contrast on one dataset, with the same "
-            "instruction and evaluator."
+    found = []
+    if not report.pooled and (len(report.models) > 1 or not report.factors):
+        found.append(
+            "Nothing is pooled: no two models share a contrast in one cell and on one dataset, "
+            "with the same instruction and evaluator."
         )
-    if not usable:
-        return "Nothing is pooled: there is no question that every model completed."
-    n_pooled = wording.span([row["n"] for row in usable], ",")
-    n_models = wording.span([row["n_models"] for row in usable], ",")
-    n_items = wording.span([run.settings["n_items"] for run in report.runs], ",")
-    return (
-        f"Pooled within item, over the {n_pooled} items that each of {n_models} models completed, "
-        f"of {n_items} in a run. The claim covers these models only."
-    )
+    elif report.pooled and not usable:
+        found.append("Nothing is pooled: there is no question that every model completed.")
+    elif usable:
+        n_pooled = wording.span([row["n"] for row in usable], ",")
+        n_models = wording.span([row["n_models"] for row in usable], ",")
+        n_items = wording.span([run.settings["n_items"] for run in report.runs], ",")
+        found.append(
+            f"Pooled within {'cell and ' if report.factors else ''}item, over the {n_pooled} items "
+            f"that each of {n_models} models completed, of {n_items} in a run. The claim covers "
+            "these models only."
+        )
+    tested = {row["factor"] for row in report.factor_tests}
+    if untested := [factor for factor in report.factors if factor not in tested]:
+        found.append(
+            f"No test of {', '.join(untested)}: no model has a contrast at every level with the "
+            "other factors the same."
+        )
+    return found
 
 
-def _left_out(report: ReportData) -> list[str]:
+def _left_out(report: ReportData, most_named: int) -> list[str]:
     """The runs that stay out of a pool, or out of the report altogether."""
     found = [
         f"Left out of the pool: {run.label} ({row['left_out']}, n = {row['n']:,})."
@@ -152,8 +178,7 @@ def _left_out(report: ReportData) -> list[str]:
     ]
     if report.unopened:
         named = [f"{row['run_id']} ({row['reason']})" for row in report.unopened]
-        more = f", and {len(named) - MAX_NAMED:,} more" if len(named) > MAX_NAMED else ""
-        found.append(f"Left out of the study: {', '.join(named[:MAX_NAMED])}{more}.")
+        found.append(f"Left out of the study: {listed(named, most_named)}.")
     return list(dict.fromkeys(found))
 
 
@@ -169,6 +194,8 @@ def method(report: ReportData) -> str:
                 families.append(f"a family of {counted(max(sizes), f'{source}{role}contrast')}")
                 n_unseen += 0 if source else max(sizes) - len(sizes)
     sentences = [f"Verdicts use Holm's adjustment over {' and '.join(families)}, at 5%."]
+    if n_tests := len(report.factor_tests):
+        sentences.append(f"The factors' tests ({n_tests:,}) are adjusted among themselves.")
     if n_unseen:
         sentences.append(f"That counts {n_unseen:,} compared before on the same responses.")
     if (last := max(own, key=lambda row: row["n_samples"]))["n_samples"] > 1:

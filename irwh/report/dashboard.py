@@ -1,11 +1,13 @@
-"""The terminal's report: findings first, then the tables."""
+"""The terminal's report on one run: findings first, then the tables. Several get an overview."""
 
 from collections.abc import Sequence
 
-from irwh.report import cautions, findings, sections
-from irwh.report.data import ReportData, read_effects_by
+from irwh.report import cautions, factors, findings, sections
+from irwh.report.data import ReportData
 from irwh.report.design import power_text
-from irwh.report.layout import WIDTH, Table, heading, paragraph, table_text
+from irwh.report.findings import Finding
+from irwh.report.layout import WIDTH, Table, heading, paragraph, statement, table_text
+from irwh.report.overview import overview
 from irwh.report.wording import condition_name, number, percent
 from irwh.store.db import Connection, rows
 from irwh.text import plain
@@ -20,47 +22,35 @@ def dashboard(
     width: int,
 ) -> str:
     """`by` names fields to split the effects by. `effect` is a proportion to size a sample for."""
-    is_single = len(report.runs) == 1
-
-    def texts(*tables: Table) -> list[str]:
-        return [table_text(table, width) for table in tables]
-
+    split = [table_text(table, width) for table in factors.tables_by(db, report, by)]
+    if len(report.runs) > 1:
+        return plain(overview(db, report, split, effect, width))
+    [run] = report.runs
+    tables = [*sections.run_tables(run, is_narrow=True).values(), sections.transitions(report)]
     blocks = [
-        "\n".join(
-            paragraph(f"Run {run.run_id}", width, rest="  ")
-            + "\n"
-            + paragraph(cautions.run_line(run), width, "  ")
-            for run in report.runs
-        ),
+        paragraph(f"Run {run.run_id}", width, rest="  ")
+        + "\n"
+        + paragraph(cautions.run_line(run), width, "  "),
         paragraph(cautions.mock_warning(report), width),
-        _findings(report, width),
-        "\n".join(paragraph(caution, width, "! ") for caution in cautions.cautions(report)),
+        findings_text(findings.findings(report), cautions.cautions(report), width),
         paragraph(cautions.method(report), width),
+        paragraph(power_text(db, run.run_id, effect), width),
+        *(table_text(table, width) for table in tables),
+        *split,
     ]
-    if not is_single:
-        blocks += texts(*sections.comparison_tables(report, is_narrow=True).values())
-    for run in report.runs:
-        if not is_single:
-            blocks.append(heading(run.label, width, "="))
-        blocks.append(paragraph(power_text(db, run.run_id, effect), width))
-        blocks += texts(*sections.run_tables(run, is_narrow=True).values())
-    blocks += texts(sections.transitions(report))
-    for field in dict.fromkeys(by):
-        blocks += texts(sections.field_table(report, field, read_effects_by(db, field)))
     return plain("\n\n".join(filter(None, blocks)))
 
 
-def _findings(report: ReportData, width: int) -> str:
+def findings_text(found: Sequence[Finding], warnings: Sequence[str], width: int) -> str:
+    """Every finding with its remarks, and then every caution."""
     lines = [heading("Findings", width)]
-    for found in findings.findings(report):
-        if len(found.subject) + len(found.outcome) + 2 <= width:
-            lines.append(paragraph(f"{found.subject}: {found.outcome}", width, rest="  "))
-        else:
-            lines.append(paragraph(f"{found.subject}:", width, rest="  "))
-            lines.append(paragraph(found.outcome, width, "  "))
-        if found.tokens:
-            lines.append(paragraph(found.tokens, width, "  "))
-        lines += [paragraph(remark, width, "    - ") for remark in found.remarks]
+    for each in found:
+        lines.append(statement(each.subject, each.outcome, width))
+        if each.tokens:
+            lines.append(paragraph(each.tokens, width, "  "))
+        lines += [paragraph(remark, width, "    - ") for remark in each.remarks]
+    if warnings:
+        lines += ["", *(paragraph(caution, width, "! ") for caution in warnings)]
     return "\n".join(lines)
 
 

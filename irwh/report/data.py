@@ -1,8 +1,9 @@
 """The numbers of the chosen runs, read once for the dashboard, the page, figures and tables."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from irwh.errors import InputError, suggest
 from irwh.resources import sql_file
@@ -20,10 +21,22 @@ class RunSummary:
     contrasts: list[Row]
     transitions: dict[str, int]
     choices: Row | None = None
+    # Its levels of the factors that vary in the report, such as "dataset=a, preamble=direct".
+    cell: str = ""
 
     @property
     def run_id(self) -> str:
         return str(self.settings["run_id"])
+
+    @property
+    def model(self) -> str:
+        """The model's label, which its runs in other cells share."""
+        return _model(self.settings)
+
+
+Members = list[tuple[RunSummary, Row]]
+# The like contrasts of one cell: their pooled row, if any, and the row of each run.
+Pool = tuple[Row | None, Members]
 
 
 @dataclass(frozen=True)
@@ -34,10 +47,32 @@ class ReportData:
     pooled: list[Row]
     # The superseded and archived runs of their studies, each with its `reason`.
     unopened: Sequence[Row] = ()
+    # The levels of each factor that varies. The dataset is one, and the model is not.
+    factors: dict[str, list[str]] = field(default_factory=dict)
+    # The rows of the macros `factor_tests` and `wins_and_losses`.
+    factor_tests: Sequence[Row] = ()
+    wins: Sequence[Row] = ()
+    # The name that means just these runs on the command line, if a study's does.
+    study: str | None = None
 
-    def by_contrast(self) -> list[tuple[Row | None, list[tuple[RunSummary, Row]]]]:
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(run.model for run in self.runs))
+
+    @property
+    def cells(self) -> list[str]:
+        return list(dict.fromkeys(run.cell for run in self.runs))
+
+    def by_signature(self) -> dict[str, list[Pool]]:
+        """For each contrast, its pool in each cell."""
+        pools: dict[str, list[Pool]] = {}
+        for pooled, members in self.by_contrast():
+            pools.setdefault(members[0][1]["signature"], []).append((pooled, members))
+        return pools
+
+    def by_contrast(self) -> list[Pool]:
         """Each set of like contrasts: its pooled row, if any, and its row in each run."""
-        members: dict[int, list[tuple[RunSummary, Row]]] = {}
+        members: dict[int, Members] = {}
         for run in self.runs:
             for contrast in run.contrasts:
                 key = contrast["pool_id" if len(self.runs) > 1 else "contrast_id"]
@@ -49,39 +84,84 @@ class ReportData:
 def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
     compute_once(db, "condition_summary", "contrasts", "transition_counts")
     settings = {row["run_id"]: row for row in rows(db, sql_file("report/run_settings"))}
-    conditions = rows(db, sql_file("report/conditions"))
-    transitions = rows(db, "from transition_counts")
-    contrasts = rows(db, sql_file("report/contrasts"))
+    conditions = grouped(rows(db, sql_file("report/conditions")), "run_id")
+    transitions = grouped(rows(db, "from transition_counts"), "run_id")
+    contrasts = grouped(rows(db, sql_file("report/contrasts")), "run_id")
     choices = {row["run_id"]: row for row in rows(db, sql_file("report/choices"))}
-    joint, unopened = [], []
+    joint, wins, others = [], [], []
     if len(run_ids) > 1:
-        joint = rows(db, f"from joint_contrasts({literals(run_ids)})")
-        unopened = rows(db, sql_file("report/unopened_runs"))
+        query = f"from joint_contrasts({literals(run_ids)})"
+        db.execute(f"create or replace table computed.joint as {query}")
+        joint, wins = rows(db, "from computed.joint"), rows(db, "from wins_of('computed.joint')")
+        others = rows(db, sql_file("report/unopened_runs"))
     judged = {(row["run_id"], row["contrast_id"]): row for row in joint}
-    labels = _labels([settings[run_id] for run_id in run_ids])
+    factors, cells = _factors_and_cells(joint)
+    labels = _labels([settings[run_id] for run_id in run_ids], cells)
     runs = [
         RunSummary(
             label,
             settings[run_id],
-            [row for row in conditions if row["run_id"] == run_id],
+            conditions.get(run_id, []),
             [
                 row | judged.get((run_id, row["contrast_id"]), {})
-                for row in contrasts
-                if row["run_id"] == run_id
+                for row in contrasts.get(run_id, [])
             ],
-            {row["label"]: row["n"] for row in transitions if row["run_id"] == run_id},
+            {row["label"]: row["n"] for row in transitions[run_id]},
             choices=choices.get(run_id),
+            cell=cells.get(run_id, ""),
         )
         for run_id, label in zip(run_ids, labels, strict=True)
     ]
-    return ReportData(runs, [row for row in joint if row["run_id"] is None], unopened)
+    unopened = [row for row in others if row["reason"] != "not named"]
+    studies = {run.settings["study"] for run in runs}
+    return ReportData(
+        runs,
+        [row for row in joint if row["run_id"] is None],
+        unopened,
+        factors,
+        rows(db, f"from factor_tests({literals(run_ids)})") if factors else (),
+        wins,
+        studies.pop() if joint and len(studies) == 1 and unopened == others else None,
+    )
 
 
-def _labels(runs: list[Row]) -> list[str]:
-    """The models' labels, with as much more as it takes to tell the runs apart."""
-    labels = [run["label"] or run["model"] or run["run_id"] for run in runs]
+def grouped(found: Iterable[Row], column: str) -> dict[Any, list[Row]]:
+    groups: dict[Any, list[Row]] = {}
+    for row in found:
+        groups.setdefault(row[column], []).append(row)
+    return groups
+
+
+def _factors_and_cells(joint: list[Row]) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """The levels of each factor that varies, and the name of each run's cell."""
+    cells = {
+        row["run_id"]: {own["factor"]: own["level"] for own in row["cell"]}
+        for row in joint
+        if row["run_id"]
+    }
+    factors = {}
+    for factor in dict.fromkeys(factor for cell in cells.values() for factor in cell):
+        if len(levels := dict.fromkeys(cell.get(factor) for cell in cells.values())) > 1:
+            factors[factor] = [level for level in levels if level is not None]
+    names = {
+        run_id: ", ".join(f"{factor}={cell[factor]}" for factor in factors if factor in cell)
+        for run_id, cell in cells.items()
+    }
+    return factors, names
+
+
+def _model(settings: Row) -> str:
+    return str(settings["label"] or settings["model"] or settings["run_id"])
+
+
+def _labels(runs: list[Row], cells: dict[str, str]) -> list[str]:
+    """The models' labels and cells, with as much more as it takes to tell the runs apart."""
+    labels = [
+        f"{_model(run)} ({cell})" if (cell := cells.get(run["run_id"])) else _model(run)
+        for run in runs
+    ]
     for longer in (
-        [f"{label} ({run['experiment_name']})" for label, run in zip(labels, runs, strict=True)],
+        [f"{_model(run)} ({run['experiment_name']})" for run in runs],
         [run["run_id"] for run in runs],
     ):
         uses = Counter(labels)
@@ -89,18 +169,30 @@ def _labels(runs: list[Row]) -> list[str]:
     return labels
 
 
-def read_effects_by(db: Connection, field: str) -> list[Row]:
+def count_values(db: Connection, name: str) -> int:
+    """How many values the items have for a field, once numbers are in bins. A factor has none."""
+    groups = f"item_groups({literal(name)}, 'run_items')"
+    query = f"select max(n) from (select count(distinct value) as n from {groups} group by run_id)"
+    return int(value(db, query) or 0)
+
+
+def read_effects_by(db: Connection, name: str) -> list[Row]:
     compute_once(db, "contrasts")
-    query = "select count(distinct field_value(?, topic, difficulty, metadata)) from run_items"
-    n_values = value(db, query, [field])
+    n_values = count_values(db, name)
     if not n_values:
-        known = db.execute(sql_file("report/item_fields")).fetchall()
-        names = [name for (name,) in known if name != field]
-        advice = suggest(field, names) if names else "They have no topic, difficulty or metadata."
-        raise InputError(f'--by: no item has a value for "{field}". {advice}')
+        known = [each for (each,) in db.execute(sql_file("report/item_fields")).fetchall()]
+        factors = value(db, "select list(distinct factor) from run_factors") or []
+        if name not in (of_runs := ["model", "dataset", *factors]):
+            advice = suggest(name, [each for each in (*known, *of_runs) if each != name])
+            raise InputError(f'--by: no item or run has a value for "{name}". {advice}')
     if n_values > MAX_FIELD_VALUES:
         raise InputError(
-            f'--by: "{field}" has {n_values:,} values, and a report shows {MAX_FIELD_VALUES:,}. '
+            f'--by: "{name}" has {n_values:,} values, and a report shows {MAX_FIELD_VALUES:,}. '
             "Choose a coarser field."
         )
-    return rows(db, f"from effects_by({literal(field)})")
+    return rows(db, f"from effects_by({literal(name)})")
+
+
+def read_group_tests(db: Connection, report: ReportData, name: str) -> list[Row]:
+    run_ids = literals(run.run_id for run in report.runs)
+    return rows(db, f"from group_tests({literal(name)}, {run_ids})")

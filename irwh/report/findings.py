@@ -1,9 +1,10 @@
 """The findings in sentences, each with its caveats."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
 from irwh.report import wording
-from irwh.report.data import ReportData, RunSummary
+from irwh.report.data import Members, Pool, ReportData, RunSummary
 from irwh.report.wording import percent, points, short
 from irwh.store.db import Row
 from irwh.text import counted
@@ -13,6 +14,7 @@ _UNEVEN = {
     "n_truncated": ("Uneven truncation", 0.01),
     "n_missing": ("Uneven missing answers", 0.01),
     "n_retried": ("Uneven blank replies that were retried", 0.01),
+    "n_doubtful": ("Uneven doubtful replies", 0.02),
     "n_no_answer": ("Uneven replies with no final answer", 0.02),
 }
 # From this share of the replies on, it is a caveat even when it is even.
@@ -26,8 +28,9 @@ EDGE = 0.05
 FEW_MOVED = 10
 # The gap between conditions from which the share of replies with a stated answer is a caveat.
 FORMAT_GAP = 0.1
+_UNKNOWN_KINDS = ("truncated replies", "missing replies", "blank replies", "doubtful replies")
 # For each reason to withhold a verdict, the next step.
-_NEXT_STEPS = {
+NEXT_STEPS = {
     "truncated replies": (
         "Raise max_tokens or, if that budget is part of the question, set truncated_replies: wrong."
     ),
@@ -38,6 +41,7 @@ _NEXT_STEPS = {
         "A retry after a blank reply is a second chance. Find the cause in the table failures, "
         "then fetch again with a new fetch_tag."
     ),
+    "doubtful replies": "Have the doubtful replies decided, with irwh judge or irwh review.",
     "server change": (
         "The conditions were answered by different servers or model versions. Fetch them together "
         "with a new fetch_tag."
@@ -54,8 +58,6 @@ _NEXT_STEPS = {
     "runaway replies": "A few very long replies carry the mean: use the median, or 500 items.",
 }
 
-Members = list[tuple[RunSummary, Row]]
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -69,32 +71,45 @@ class Finding:
     contrast: Row = field(repr=False)
     # What it found about output tokens. Empty if they are unknown.
     tokens: str = ""
+    # Its levels of the factors that vary, such as "dataset=a, preamble=direct".
+    cell: str = ""
+    # The end of `subject`: whose finding it is, and whether it is primary or exploratory.
+    source: str = ""
+    # Whether it is pooled, and some model's own verdict is better or worse.
+    has_model_finding: bool = False
 
     def __str__(self) -> str:
         return ". ".join(filter(None, [f"{self.subject}: {self.outcome}", self.tokens]))
 
 
 def findings(report: ReportData) -> list[Finding]:
-    """A finding for each contrast: the pooled one where that is fair, or else each run's."""
+    """A finding for each contrast and cell: the pooled one where that is fair, or each run's."""
+    return [
+        found for pools in report.by_signature().values() for found in findings_of(report, pools)
+    ]
+
+
+def findings_of(report: ReportData, pools: list[Pool]) -> list[Finding]:
+    """The findings of one contrast, given its pool in each cell."""
     found = []
-    groups = report.by_contrast()
-    signatures = [members[0][1]["signature"] for _, members in groups]
-    for pooled, members in groups:
-        shared = []
+    n_pools = Counter(members[0][0].cell for _, members in pools)
+    for pooled, members in pools:
+        shared, cell = [], members[0][0].cell
         if pooled and pooled["is_mean_misleading"]:
             p = wording.p_value(pooled["p_models_differ"])
             shared = [f"The models differ (p {p}), so their mean would mislead."]
         elif pooled and pooled["n"]:
             kept = [(run, row) for run, row in members if not row["left_out"]]
-            source = "pooled"
-            if signatures.count(pooled["signature"]) > 1:
-                source += f" over {', '.join(run.label for run, _ in kept)}"
-                source += f" on {kept[0][0].settings['dataset']}"
-            found.append(_finding(pooled, _pooled_remarks(pooled, kept), source))
+            whose = pool_label(cell)
+            if n_pools[cell] > 1:
+                whose = f"pooled over {', '.join(run.label for run, _ in kept)}"
+            finding = _finding(pooled, _pooled_remarks(pooled, kept), whose, cell)
+            has_own = any(row["verdict"] in ("better", "worse") for _, row in kept)
+            found.append(replace(finding, has_model_finding=has_own))
             continue
         for run, row in members:
-            source = run.label if len(report.runs) > 1 else ""
-            found.append(_finding(row, shared + remarks(run, row), source))
+            whose = run.label if len(report.runs) > 1 else ""
+            found.append(_finding(row, shared + remarks(run, row), whose, cell))
     return found
 
 
@@ -102,23 +117,39 @@ def remarks(run: RunSummary, contrast: Row) -> list[str]:
     return _withheld_remarks(contrast) + _design_remarks(run, contrast) + _test_remarks(contrast)
 
 
-def _finding(row: Row, remarks: list[str], source: str) -> Finding:
-    role = "primary" if row["is_primary"] else "exploratory" if row["is_exploratory"] else ""
-    subject = ", ".join(filter(None, [wording.subject(row), source, role]))
+def pools_subject(pools: list[Pool]) -> str:
+    """What the contrast of these pools asks."""
+    _, members = pools[0]
+    return wording.subject(members[0][1])
+
+
+def pool_label(cell: str) -> str:
+    return f"pooled ({cell})" if cell else "pooled"
+
+
+def role(row: Row) -> str:
+    return "primary" if row["is_primary"] else "exploratory" if row["is_exploratory"] else ""
+
+
+def _finding(row: Row, remarks: list[str], whose: str, cell: str) -> Finding:
+    source = ", ".join(filter(None, [whose, role(row)]))
+    subject = ", ".join(filter(None, [wording.subject(row), source]))
     tokens = wording.token_outcome(row)
-    return Finding(subject, wording.outcome(row), row["verdict"], remarks, row, tokens)
+    return Finding(
+        subject, wording.outcome(row), row["verdict"], remarks, row, tokens, cell, source
+    )
 
 
 def _withheld_remarks(row: Row) -> list[str]:
     remarks = []
-    if row["withheld"] in ("truncated replies", "missing replies", "blank replies"):
+    if row["withheld"] in _UNKNOWN_KINDS:
         remarks.append(
             f"{percent(row['unknown_share'])} of replies are unknown. The effect is "
             f"{points(row['delta_all_wrong'])} if they are all wrong, and "
             f"{points(row['delta_all_right'])} if all right."
         )
     reasons = dict.fromkeys([row["withheld"], row["token_withheld"]])
-    return remarks + [_NEXT_STEPS[reason] for reason in reasons if reason]
+    return remarks + [NEXT_STEPS[reason] for reason in reasons if reason]
 
 
 def _pooled_remarks(pooled: Row, members: Members) -> list[str]:
@@ -127,17 +158,23 @@ def _pooled_remarks(pooled: Row, members: Members) -> list[str]:
         sizes = wording.span([100 * row["accuracy_delta"] for _, row in members], "+.1f")
         remarks.append(f"The models differ (p {wording.p_value(p)}): {sizes} points.")
     if pooled["is_token_mean_misleading"]:
-        changes = [f"{run.label} {wording.change(row['token_ratio'])}" for run, row in members]
+        changes = [f"{run.model} {wording.change(row['token_ratio'])}" for run, row in members]
         remarks.append(f"The models differ in output tokens: {', '.join(changes)}.")
     for verdict in ("better", "worse"):
-        if labels := [run.label for run, row in members if row["verdict"] == verdict]:
+        if labels := [run.model for run, row in members if row["verdict"] == verdict]:
             which = "every model" if len(labels) == len(members) else ", ".join(labels)
             remarks.append(f"Model by model, the verdict is {verdict} for {which}.")
+    models: dict[str, list[str]] = {}
     for run, row in members:
-        remarks += [f"{run.label}: {remark}" for remark in _design_remarks(run, row)]
+        own = _design_remarks(run, row)
         if row["exact_verdict"] not in (None, row["verdict"]):
-            remarks.append(f"{run.label}: under exact match the verdict is {row['exact_verdict']}.")
-    return remarks
+            own.append(f"under exact match the verdict is {row['exact_verdict']}.")
+        for remark in own:
+            models.setdefault(remark, []).append(run.model)
+    return remarks + [
+        f"{'Every model' if len(which) == len(members) else ', '.join(which)}: {remark}"
+        for remark, which in models.items()
+    ]
 
 
 def _test_remarks(row: Row) -> list[str]:

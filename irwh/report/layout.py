@@ -36,6 +36,24 @@ def paragraph(text: str, width: int, first: str = "", rest: str | None = None) -
     )
 
 
+def statement(subject: str, outcome: str, width: int, indent: str = "") -> str:
+    """On one line if that fits, and otherwise with the outcome below, so that it is not split."""
+    deeper = f"{indent}  "
+    if len(f"{indent}{subject}: {outcome}") <= width:
+        return paragraph(f"{subject}: {outcome}", width, indent, deeper)
+    return f"{paragraph(f'{subject}:', width, indent, deeper)}\n{paragraph(outcome, width, deeper)}"
+
+
+def n_lines(*texts: str) -> int:
+    return sum(text.count("\n") + 1 for text in texts)
+
+
+def first_lines(text: str, most: int) -> str:
+    """A text that is cut to this many lines ends in dots."""
+    lines = text.split("\n")
+    return text if len(lines) <= most else "\n".join(lines[:most])[:-3] + "..."
+
+
 def table_text(table: Table, width: int) -> str:
     """Columns that do not fit continue below, beside the same labels. Long labels wrap."""
     width = max(width, WIDTHS[0])

@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from irwh.load.posed import with_problems
-from irwh.report import cautions, findings, sections, wording
-from irwh.report.data import ReportData, read_effects_by
+from irwh.report import cautions, factors, findings, sections, wording
+from irwh.report.data import ReportData
 from irwh.report.design import power_text
 from irwh.report.figures import draw
 from irwh.report.item import with_replies
@@ -30,6 +30,10 @@ def page_html(
     flipped = with_replies(db, rows(db, sql_file("summarise/flipped"), sample))
     flipped = with_problems(db, flipped)
     manifests = db.execute("select run_id, manifest from manifests").fetchall()
+    accuracy = sections.model_by_recipe(report, is_narrow=False)
+    across = factors.study_tables(report).values() if len(run_ids) > 1 else []
+    tables = [each for each in across if each != accuracy]
+    tables += [each for each in factors.tables_by(db, report, by) if each not in tables]
     pages = Environment(
         loader=PackageLoader("irwh.report", "."),
         autoescape=True,
@@ -40,6 +44,7 @@ def page_html(
     )
     pages.filters |= {
         "clipped": partial(wording.clipped, most=MAX_SHOWN_CHARS),
+        "subject": wording.subject,
         "short": wording.short,
         "number": wording.number,
     }
@@ -50,10 +55,9 @@ def page_html(
         sections=sections,
         figures={name: _inline(svg) for name, svg in draw(db, report, ["svg"]).items()},
         power={run_id: power_text(db, run_id, effect) for run_id in run_ids},
-        fields=[
-            sections.field_table(report, field, read_effects_by(db, field))
-            for field in dict.fromkeys(by)
-        ],
+        accuracy=accuracy,
+        factor_findings=[(row, factors.factor_text(row)) for row in report.factor_tests],
+        tables=tables,
         flipped=list(zip(flipped[::2], flipped[1::2], strict=True)),
         labels={run.run_id: run.label for run in report.runs},
         manifests={

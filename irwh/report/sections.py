@@ -3,8 +3,11 @@
 `is_narrow` is for the terminal: bars, a contrast named by its k values, and no figure twice.
 """
 
+from collections.abc import Sequence
+
 from irwh.report import wording
 from irwh.report.data import ReportData, RunSummary
+from irwh.report.findings import pool_label, pools_subject
 from irwh.report.layout import Table
 from irwh.report.wording import (
     condition_name,
@@ -204,54 +207,41 @@ def transitions(report: ReportData) -> Table:
     return Table("Transitions", ["label", *names], body, note)
 
 
-def comparison_tables(report: ReportData, is_narrow: bool = False) -> dict[str, Table]:
-    """The tables that set several runs side by side."""
-    tables = {"model_by_recipe": _model_by_recipe(report, is_narrow), "effects": _effects(report)}
-    return {name: table for name, table in tables.items() if table.rows}
-
-
-def _model_by_recipe(report: ReportData, is_narrow: bool) -> Table:
+def model_by_recipe(report: ReportData, is_narrow: bool) -> Table:
     def cell(row: Row) -> str:
         return percent(row["accuracy"]) if is_narrow else wording.accuracy(row)
 
-    cells = [{row["recipe"]: cell(row) for row in reversed(run.conditions)} for run in report.runs]
-    recipes = dict.fromkeys(row["recipe"] for run in report.runs for row in run.conditions)
-    body = [[short(recipe), *(each.get(recipe, "-") for each in cells)] for recipe in recipes]
-    return Table("Accuracy, model by recipe", ["recipe", *(run.label for run in report.runs)], body)
+    def rows_of(runs: Sequence[RunSummary | None]) -> list[list[str]]:
+        conditions = [run.conditions if run else [] for run in runs]
+        cells = [{row["recipe"]: cell(row) for row in reversed(own)} for own in conditions]
+        recipes = dict.fromkeys(row["recipe"] for own in conditions for row in own)
+        return [[short(recipe), *(each.get(recipe, "-") for each in cells)] for recipe in recipes]
 
-
-def _effects(report: ReportData) -> Table:
+    title, models = "Accuracy, model by recipe", report.models
+    placed = {(run.cell, run.model): run for run in report.runs}
+    if not report.factors or len(placed) < len(report.runs):
+        return Table(title, ["recipe", *(run.label for run in report.runs)], rows_of(report.runs))
     body = []
-    for pooled, members in report.by_contrast():
-        body.append([wording.subject(members[0][1])])
-        named = [(run.label, row) for run, row in members]
-        if pooled:
-            named.append(("pooled", pooled))
-        body += [[label, *_brief_cells(row), *_token_cells(row)] for label, row in named]
-    return Table("Effects by model", ["model", *_BRIEF_HEADER, *_TOKEN_HEADER], body)
+    for name in report.cells:
+        body += [[name], *rows_of([placed.get((name, model)) for model in models])]
+    return Table(title, ["recipe", *models], body)
 
 
-_BRIEF_HEADER = ["points [95% CI]", "n", "Holm p", "verdict"]
+def effects_by_model(report: ReportData) -> Table:
+    body = []
+    for pools in report.by_signature().values():
+        body.append([pools_subject(pools)])
+        for pooled, members in pools:
+            named = [(run.label, row) for run, row in members]
+            if pooled:
+                named.append((pool_label(members[0][0].cell), pooled))
+            body += [[label, *brief_cells(row), *_token_cells(row)] for label, row in named]
+    return Table("Effects by model", ["model", *BRIEF_HEADER, *_TOKEN_HEADER], body)
 
 
-def _brief_cells(row: Row) -> list[str]:
+BRIEF_HEADER = ["points [95% CI]", "n", "Holm p", "verdict"]
+
+
+def brief_cells(row: Row) -> list[str]:
     size, n, *_, p_holm = _test_cells(row)
     return [size, n, p_holm, row["verdict"]]
-
-
-def field_table(report: ReportData, field: str, found: list[Row]) -> Table:
-    groups: dict[tuple[str, int], list[list[str]]] = {}
-    for row in found:
-        cells = ["(none)" if row["value"] is None else row["value"], *_brief_cells(row)]
-        groups.setdefault((row["run_id"], row["contrast_id"]), []).append(cells)
-    body = []
-    for run in report.runs:
-        for contrast in run.contrasts:
-            source = f", {run.label}" if len(report.runs) > 1 else ""
-            body.append([wording.subject(contrast) + source])
-            body += groups.get((run.run_id, contrast["contrast_id"]), [])
-    note = (
-        "Exploratory. Holm's adjustment is over each run's rows in this table. Two groups with "
-        "different verdicts need not differ from each other."
-    )
-    return Table(f"Effects by {field}", [field, *_BRIEF_HEADER], body, note)

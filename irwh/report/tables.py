@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from irwh.report import cautions, sections
+from irwh.report import cautions, factors, sections
 from irwh.report.data import ReportData
 from irwh.report.files import save
 from irwh.report.layout import Table
@@ -26,7 +26,7 @@ _LATEX = str.maketrans(
 def save_tables(report: ReportData, folder: Path) -> list[Path]:
     """Each table as NAME.md and NAME.tex. With several runs, a run's own are NAME_1, NAME_2, ..."""
     is_single = len(report.runs) == 1
-    tables = {} if is_single else sections.comparison_tables(report)
+    tables = {} if is_single else factors.study_tables(report)
     for place, run in enumerate(report.runs, 1):
         for name, table in sections.run_tables(run).items():
             titled = replace(table, title=f"{table.title}: {run.label}")

@@ -53,6 +53,16 @@ create macro t_p(t, df) as [
     ]]
 ][1];
 
+-- The upper tail of F: exact where df1 is 1, and otherwise by `f_deviate`.
+create macro f_p(f, df1, df2) as case
+    when f is null or df2 is null then null
+    when df1 = 1 then least(1, t_p(sqrt(f), df2))
+    else [
+        if(deviate > 0, normal_tail(deviate), 1 - normal_tail(-deviate))
+        for deviate in [f_deviate(f, df1, df2)]
+    ][1]
+end;
+
 -- The 97.5% point of Student's t: a table, then Fisher's series in 1 / df at z95().
 create macro t95(df) as case
     when df > 8

@@ -17,6 +17,14 @@ create macro spread(d) as {n: count(d), mean: avg(d), sd: stddev_samp(d)};
 -- score test gives p < 0.2.
 create macro imbalance(d) as {gap: avg(d), is_uneven: abs(sum(d)) > 1.2816 * sqrt(sum(d * d))};
 
+-- The shares of some items' replies that are unknown, in all and by kind.
+create macro unknown_shares(item) as {
+    total: avg(item.unknown_share),
+    truncated: avg(item.truncated_share),
+    missing: avg(item.missing_share),
+    doubtful: avg(item.doubtful_share)
+};
+
 -- `differences` has a row per item, whose struct `item` has the columns of `paired_items`. Its
 -- other columns name the test, and include reach, margin, is_pair and look (null for a fixed
 -- sample). The result has one row per test, to be given to `verdicts_of`. In it `tests` holds a
@@ -38,8 +46,8 @@ with summed as (
             truncated: imbalance(item.d_truncated),
             missing: imbalance(item.d_missing),
             retried: imbalance(item.d_retried),
-            share: avg(item.unknown_share),
-            truncated_share: avg(item.truncated_share)
+            doubtful: imbalance(item.d_doubtful),
+            shares: unknown_shares(item)
         } as unknowns,
         -- Exact match is no check on the evaluator where it rejects most of the right answers.
         avg(item.exact_accuracy) > avg(item.accuracy) / 2 as is_exact_usable,

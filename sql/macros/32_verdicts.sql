@@ -14,6 +14,20 @@ create macro verdict_word(is_different, mean, is_within, above, below) as case
     else 'inconclusive'
 end;
 
+-- Over this share, unknown replies could matter even if they are spread evenly.
+create macro many_unknown() as 0.25::double;
+
+-- The kind that most unknown replies are of. `shares` is from `unknown_shares`.
+create macro commonest_unknown(shares) as list_max([
+    {share: shares.truncated, name: 'truncated replies'},
+    {share: shares.missing, name: 'missing replies'},
+    {share: shares.doubtful, name: 'doubtful replies'},
+    {
+        share: shares.total - shares.truncated - shares.missing - shares.doubtful,
+        name: 'blank replies'
+    }
+]).name;
+
 -- `tested` has rows of `effects`, with these columns too:
 --   family              rows with one value are adjusted together
 --   least_family_size   the family's size if that is more than its rows
@@ -75,16 +89,12 @@ adjusted as (
                 for cause in [
                     {name: 'truncated replies', spread: unknowns.truncated},
                     {name: 'missing replies', spread: unknowns.missing},
-                    {name: 'blank replies', spread: unknowns.retried}
+                    {name: 'blank replies', spread: unknowns.retried},
+                    {name: 'doubtful replies', spread: unknowns.doubtful}
                 ]
                 if cause.spread.is_uneven
             ]).name,
-            case
-                when unknowns.share <= 0.25 or unknowns.share is null then null
-                when unknowns.truncated_share > unknowns.share / 2 then 'truncated replies'
-                when tests[1].n < tests[3].n * (1 - unknowns.share / 2) then 'missing replies'
-                else 'blank replies'
-            end
+            if(unknowns.shares.total > many_unknown(), commonest_unknown(unknowns.shares), null)
         ) as unknown_kind
     from ranked
 ),
@@ -109,7 +119,7 @@ checked as (
             when withheld_for_design is not null then withheld_for_design
             when unknown_kind is not null and not (holds[3] and holds[4]) then unknown_kind
             -- Replies that are unknown on both sides agree however they are counted.
-            when claim = 'equivalent' and unknowns.share > 0.25 then unknown_kind
+            when claim = 'equivalent' and unknowns.shares.total > many_unknown() then unknown_kind
             when has_server_change and not holds[5] then 'server change'
         end as withheld,
         case
@@ -160,7 +170,7 @@ select
         when withheld is not null then 'inconclusive'
         else verdict_word(exact_p_holm < alpha, tests[2].mean, are_within[2], 'better', 'worse')
     end as exact_verdict,
-    unknowns.share as unknown_share,
+    unknowns.shares.total as unknown_share,
     tests[3].mean as delta_all_wrong,
     tests[4].mean as delta_all_right,
     exp(tests[6].mean) as token_ratio,

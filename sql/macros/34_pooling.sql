@@ -1,5 +1,6 @@
 -- One row per contrast of these runs, with the pool of like contrasts that it belongs to. Contrasts
--- are alike if they have the same recipes, weights, dataset, mode, instructions and evaluator.
+-- are alike if they have the same recipes, weights, cell of the grid, dataset, mode, instructions
+-- and evaluator.
 -- `left_out` is why one stays out of its pool: archived, barely started or superseded.
 -- With no list it takes every run that is not archived.
 -- Naming a source in an argument puts off binding a table macro until it is used.
@@ -16,9 +17,10 @@ chosen as (
         run_id, contrast_id, look, n, is_decided, n_items, is_archived, planned_at, study,
         (runs.model, runs.label) as who,
         (list_position(run_ids, run_id), run_id, contrast_id) as place,
-        (
-            signature, regexp_replace(dataset, '^imported:', ''), mode, instructions, evaluator
-        ) as likeness
+        regexp_replace(runs.dataset, '^imported:', '') as dataset_name,
+        coalesce(factors, []) as own_levels,
+        list_sort(own_levels) as grid_cell,
+        (signature, grid_cell, dataset_name, mode, instructions, evaluator) as likeness
     from query_table(source)
     inner join instructions using (run_id, contrast_id)
     inner join runs using (run_id)
@@ -41,7 +43,8 @@ dated as (
         *,
         max(planned_at) filter (where not (is_archived or is_small))
             over (partition by likeness, variant, who) as latest,
-        min(place) over (partition by likeness, variant) as pool_place
+        min(place) over (partition by likeness, variant) as pool_place,
+        count(distinct dataset_name) over (partition by grid_cell) as n_datasets
     from varied
 )
 
@@ -51,6 +54,15 @@ select
     look,
     who,
     place,
+    who[2] as label,
+    dataset_name as dataset,
+    -- The dataset is a factor too, unless the grid's own factors settle it.
+    if(
+        max(n_datasets) over () > 1
+        and not list_contains([own.factor for own in own_levels], 'dataset'),
+        list_prepend({factor: 'dataset', level: dataset_name}, own_levels),
+        own_levels
+    ) as cell,
     dense_rank() over (order by pool_place) as pool_id,
     case
         when is_archived then 'archived'
@@ -77,7 +89,7 @@ pools as (
     select
         pool_id,
         arg_min(
-            struct_pack(name, kind, baseline_recipe, recipe, signature), place
+            struct_pack(name, kind, baseline_recipe, recipe, signature, dataset, cell), place
         ) as named,
         count(distinct who) as n_models,
         max(kept.reach) as reach,
@@ -119,11 +131,13 @@ by_item as materialized (
 -- Each model's change on each complete item: in accuracy, and in tokens as a share of its baseline.
 changes as (
     select
-        pool_id,
-        question_key,
-        who,
-        unnest(['accuracy', 'tokens']) as outcome,
-        unnest([margin, token_margin()]) as margin,
+        unnest([
+            {pool_id: pool_id, outcome: 'accuracy', margin: margin},
+            {pool_id: pool_id, outcome: 'tokens', margin: token_margin()}
+        ]) as test,
+        true as is_paired,
+        who as level,
+        question_key as item_key,
         unnest([
             if(by_item.d is null, null, by_model.d),
             if(by_item.treated_tokens is null, null, by_model.d_output_tokens)
@@ -134,48 +148,23 @@ changes as (
     inner join pools using (pool_id)
 ),
 
--- Do the models differ? A two-way analysis of variance, of models by items (Hillis 2007).
-model_means as (
-    select
-        pool_id,
-        outcome,
-        margin,
-        count(*) as n,
-        avg(change) as mean,
-        stddev_samp(change) / sqrt(count(*)) as se,
-        var_pop(change - item_mean) * count(*) as residual_squares
-    from (
-        select *, avg(change) over (partition by pool_id, outcome, question_key) as item_mean
-        from changes
-        where change is not null
-    )
-    group by pool_id, outcome, margin, who
-),
-
-variances as (
-    select
-        pool_id,
-        outcome,
-        count(*) - 1 as df1,
-        nullif(df1 * (max(n) - 1), 0) as df2,
-        max(n) * var_samp(mean) / greatest(sum(residual_squares) / df2, 1e-12) as f,
-        f_deviate(f, df1, df2) as deviate,
-        bool_or(mean > least(margin, z95() * se)) and bool_or(-mean > least(margin, z95() * se))
-            as are_opposite,
-        max(abs(mean)) > margin and abs(avg(mean)) < margin as is_mean_unlike
-    from model_means
-    group by pool_id, outcome, margin
-),
-
 f_tests as (
     select
-        *,
-        [if(deviate > 0, tail, 1 - tail) for tail in [normal_tail(abs(deviate))]][1] as p,
+        unnest(test),
+        f_p(f, df1, df2) as p,
+        -- For each model: 1 or -1 if its effect is clearly above or below 0.
+        [
+            sign(own.mean) * (abs(own.mean) > least(test.margin, z95() * own.se))::int
+            for own in levels
+        ] as signs,
+        list_has_all(signs, [-1, 1]) as are_opposite,
+        list_max([abs(own.mean) for own in levels]) > test.margin
+        and abs(list_avg([own.mean for own in levels])) < test.margin as is_mean_unlike,
         p < alpha() and (are_opposite or is_mean_unlike) as misleads
-    from variances
+    from heterogeneity('changes')
 ),
 
-heterogeneity as (
+model_differences as (
     select
         pool_id,
         max(p) filter (where outcome = 'accuracy') as p_models_differ,
@@ -194,10 +183,11 @@ select
     * exclude (named),
     pool_id::integer as contrast_id
 from effects('differences')
-left join heterogeneity using (pool_id);
+left join model_differences using (pool_id);
 
 -- One row per contrast of these runs, and per pooled contrast (`run_id` is null). The pooled ones
--- are one family and the runs' own another, and primary contrasts are apart in both.
+-- are one family and the runs' own another, and primary contrasts are apart in both. `cell` lists
+-- the level of each factor.
 -- Example: from joint_contrasts(['a', 'b'])
 create macro joint_contrasts(run_ids := null::varchar[], own := 'contrast_tests') as table
 with members as materialized (
@@ -207,6 +197,9 @@ with members as materialized (
 single as (
     select
         tests.* exclude (end_index),
+        label,
+        dataset,
+        cell,
         pool_id,
         left_out,
         least_family_size / count(*) over (partition by tests.run_id, tests.is_primary) as weight

@@ -36,8 +36,11 @@ measures as (
         truncated_share as d_truncated,
         missing_share as d_missing,
         retried_share as d_retried,
+        doubtful_share as d_doubtful,
         unknown_share,
-        truncated_share
+        truncated_share,
+        missing_share,
+        doubtful_share
     from item_scores
     inner join condition_roles using (run_id, k)
     where k = first_k
@@ -91,8 +94,11 @@ matched as materialized (
             d_truncated := b.d_truncated - a.d_truncated,
             d_missing := b.d_missing - a.d_missing,
             d_retried := b.d_retried - a.d_retried,
+            d_doubtful := b.d_doubtful - a.d_doubtful,
             unknown_share := (a.unknown_share + b.unknown_share) / 2,
-            truncated_share := (a.truncated_share + b.truncated_share) / 2
+            truncated_share := (a.truncated_share + b.truncated_share) / 2,
+            missing_share := (a.missing_share + b.missing_share) / 2,
+            doubtful_share := (a.doubtful_share + b.doubtful_share) / 2
         ) as item
     from measures as a
     inner join measures as b using (signature, question_key)

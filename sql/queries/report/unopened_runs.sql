@@ -15,10 +15,16 @@ archived as (
     select run_id from stored.archivals group by run_id having arg_max(is_archived, changed_at)
 )
 
-select distinct others.run_id, if(archived.run_id is null, 'superseded', 'archived') as reason
+select
+    others.run_id,
+    case
+        when count(archived.run_id) > 0 then 'archived'
+        when bool_or(runs.label = others.label and runs.planned_at > others.planned_at)
+            then 'superseded'
+        else 'not named'
+    end as reason
 from others
 left join archived using (run_id)
 inner join runs on runs.study = others.study
-where archived.run_id is not null
-    or runs.label = others.label and runs.planned_at > others.planned_at
+group by others.run_id
 order by reason, others.run_id;

@@ -49,6 +49,7 @@ by_trial as (
         if(n_unpriced = 0, known_cost, null) as total_cost,
         min(cost_currency) as cost_currency,
         count(*) filter (where is_retried) as n_retried,
+        count(*) filter (where is_doubtful and outcome != 'truncated') as n_doubtful,
         count(*) filter (where is_leaked) as n_leaked,
         avg(has_stated_answer::int) as stated_share,
         avg(is_correct::int) as correct_share
@@ -113,8 +114,11 @@ select
     if(n_unjudged = 0, mean_total_tokens / nullif(correct_share, 0), null) as tokens_per_correct,
     if(n_unjudged + n_unpriced = 0, mean_cost / nullif(correct_share, 0), null)
         as cost_per_correct,
-    conditions.name
+    conditions.name,
+    label,
+    dataset
 from by_trial
 left join bounded using (run_id, k)
 inner join conditions using (run_id, k)
+inner join run_labels using (run_id)
 order by run_id, k

@@ -28,7 +28,10 @@ critical as (
 )
 
 select
-    *,
+    critical.*,
     detectable_effect(n, variance, z95(), is_binary or is_assumed) as detectable_alone,
-    detectable_effect(n, variance, z_family, is_binary or is_assumed) as detectable_in_family
+    detectable_effect(n, variance, z_family, is_binary or is_assumed) as detectable_in_family,
+    label,
+    dataset
 from critical
+inner join run_labels using (run_id)

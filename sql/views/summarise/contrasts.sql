@@ -25,8 +25,9 @@ older as (
 )
 
 -- A sequential contrast is frozen at the first look that decides it.
-select judged.*
+select judged.*, label, dataset
 from judged
+inner join run_labels using (run_id)
 left join older using (run_id)
 qualify row_number() over (
     partition by run_id, contrast_id

@@ -10,8 +10,9 @@ with marked as (
         first_item_index,
         outcome = 'truncated' and truncated_replies is distinct from 'wrong' as is_truncated,
         outcome in ('failed', 'pending') as is_missing,
+        is_doubtful is true and outcome != 'truncated' as is_in_doubt,
         -- What the reply would have been graded is not known. A new kind of such reply goes here.
-        is_truncated or is_missing or is_retried as is_unknown,
+        is_truncated or is_missing or is_retried or is_in_doubt as is_unknown,
         case
             when discounts.run_id is null then cost
             when input_price is not null
@@ -50,6 +51,7 @@ select
     avg(is_truncated::int) as truncated_share,
     avg(is_missing::int) as missing_share,
     avg(is_retried::int) as retried_share,
+    avg(is_in_doubt::int) as doubtful_share,
     avg((outcome = 'truncated')::int) as capped_share,
     min(source) filter (where not is_missing) as server
 from marked

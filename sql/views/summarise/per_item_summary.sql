@@ -44,8 +44,11 @@ select
     transition_label,
     improved_by_repetition,
     hurt_by_repetition,
-    best_k
+    best_k,
+    label,
+    dataset
 from gathered
+inner join run_labels using (run_id)
 inner join item_transitions using (run_id, item_index, repeat_idx)
 inner join run_items as items using (run_id, item_index)
 left join cards

@@ -33,8 +33,11 @@ select
     k,
     baseline_k || '_to_' || k as name,
     coalesce(n, 0) as n,
-    paired.* exclude (run_id, k, n)
+    paired.* exclude (run_id, k, n),
+    label,
+    dataset
 from condition_pairs
+inner join run_labels using (run_id)
 left join paired using (run_id, k)
 where kind = 'repetition'
 order by run_id, k

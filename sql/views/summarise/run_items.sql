@@ -10,7 +10,8 @@ with items as (
         dataset_checksum,
         row_index,
         max(skill_row_index) as skill_row_index,
-        max(skill_source_id) as skill_source_id
+        max(skill_source_id) as skill_source_id,
+        max(retrieval_score) as retrieval_score
     from trials
     semi join runs using (run_id)
     group by all

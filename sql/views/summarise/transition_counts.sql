@@ -12,7 +12,7 @@ labels as (
     ]) with ordinality as listed (label, place)
 )
 
-select runs.run_id, labels.label, coalesce(counted.n, 0) as n
+select runs.run_id, labels.label, coalesce(counted.n, 0) as n, runs.label as model_label, dataset
 from runs
 cross join labels
 left join counted on counted.run_id = runs.run_id and counted.label = labels.label
