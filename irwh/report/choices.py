@@ -10,7 +10,7 @@ FAVOURED_Z = 2.6
 
 
 def choice_cautions(found: Row | None, n_items: int) -> list[str]:
-    """`found` is the run's row of the query report/choices, if it has one."""
+    """`found` is the run's row of `choice_summary`, if it has one."""
     if not found:
         return []
     which = "" if found["n_items"] == n_items else f" ({found['n_items']:,} of {n_items:,} items)"

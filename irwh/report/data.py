@@ -82,12 +82,14 @@ class ReportData:
 
 
 def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
-    compute_once(db, "condition_summary", "contrasts", "transition_counts")
-    settings = {row["run_id"]: row for row in rows(db, sql_file("report/run_settings"))}
+    compute_once(
+        db, "condition_summary", "contrasts", "transition_counts", "run_details", "choice_summary"
+    )
+    settings = {row["run_id"]: row for row in rows(db, "from run_details")}
     conditions = grouped(rows(db, sql_file("report/conditions")), "run_id")
     transitions = grouped(rows(db, "from transition_counts"), "run_id")
     contrasts = grouped(rows(db, sql_file("report/contrasts")), "run_id")
-    choices = {row["run_id"]: row for row in rows(db, sql_file("report/choices"))}
+    choices = {row["run_id"]: row for row in rows(db, "from choice_summary")}
     joint, wins, others = [], [], []
     if len(run_ids) > 1:
         query = f"from joint_contrasts({literals(run_ids)})"

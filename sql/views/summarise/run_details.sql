@@ -1,5 +1,8 @@
--- Each run's settings and total cost, its distinct questions and leaking items, and how often each
--- model, host, fingerprint and digest answered it.
+-- One row per run: its settings and total cost, its distinct questions and leaking items, and how
+-- often each model, host, fingerprint and digest answered it.
+-- needs: run_items, scores
+-- computed once: true
+
 with sources as (
     select
         run_id,
@@ -23,4 +26,4 @@ select
 from runs
 left join sources using (run_id)
 left join questions using (run_id)
-left join run_costs using (run_id);
+left join run_costs using (run_id)

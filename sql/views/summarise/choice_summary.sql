@@ -1,5 +1,8 @@
 -- One row per run with multiple-choice items: the accuracy of guessing, and the letter whose share
 -- of the picks is furthest above its share of the golds. Each item counts once in `z`.
+-- needs: scores
+-- computed once: true
+
 with offered as (
     select
         dataset_checksum,
@@ -57,4 +60,4 @@ by_letter as (
 
 select run_id, n_items, chance, letter, picked_share, gold_share, z
 from levels
-left join by_letter using (run_id);
+left join by_letter using (run_id)
