@@ -132,7 +132,8 @@ def _is_notable(found: Finding) -> bool:
 
 def _has_token_news(found: Finding) -> bool:
     row = found.contrast
-    return row["token_verdict"] in ("fewer", "more") or row["token_withheld"] is not None
+    is_news = row["token_verdict"] in ("fewer", "more") or row["token_withheld"] is not None
+    return is_news and bool(found.tokens)
 
 
 def _is_notable_test(test: Row) -> bool:

@@ -7,7 +7,6 @@ from irwh.report.data import ReportData
 from irwh.report.design import power_text
 from irwh.report.findings import Finding
 from irwh.report.layout import WIDTH, Table, heading, paragraph, statement, table_text
-from irwh.report.overview import overview
 from irwh.report.wording import condition_name, number, percent
 from irwh.store.db import Connection, rows
 from irwh.text import plain
@@ -24,6 +23,8 @@ def dashboard(
     """`by` names fields to split the effects by. `effect` is a proportion to size a sample for."""
     split = [table_text(table, width) for table in factors.tables_by(db, report, by)]
     if len(report.runs) > 1:
+        from irwh.report.overview import overview
+
         return plain(overview(db, report, split, effect, width))
     [run] = report.runs
     tables = [*sections.run_tables(run, is_narrow=True).values(), sections.transitions(report)]

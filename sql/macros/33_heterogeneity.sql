@@ -9,15 +9,18 @@ create macro prior_items() as 20;
 -- 2007), on the items that every level has. Another is Cochran's (1954) Q over its degrees of
 -- freedom.
 create macro heterogeneity(changes) as table
-with known as (
-    select
-        *,
-        count(distinct level) over (partition by test) as n_levels,
-        count(*) over by_item as n_having,
-        avg(change) over by_item as item_mean
-    from query_table(changes)
-    where change is not null
-    window by_item as (partition by test, item_key)
+with known as materialized (
+    from query_table(changes) where change is not null
+),
+
+item_means as (
+    select test, item_key, avg(change) as item_mean
+    from known
+    inner join (
+        select test, count(distinct level) as n_levels from known where is_paired group by test
+    ) using (test)
+    group by test, item_key, n_levels
+    having count(*) = n_levels
 ),
 
 level_means as (
@@ -31,7 +34,8 @@ level_means as (
         var_pop(change) * count(*) as squares,
         var_pop(change - item_mean) * count(*) as residual_squares
     from known
-    where not is_paired or n_having = n_levels
+    left join item_means using (test, item_key)
+    where not is_paired or item_mean is not null
     group by test, is_paired, level
 ),
 
@@ -123,7 +127,7 @@ pairings as (
 ),
 
 -- The effect, the ways to count unknown replies, and how unevenly each kind of them is spread.
--- The last ones are left out of a test that has no such replies.
+-- A test gets only the checks that it could need.
 measures as (
     select
         {test_id: test_id, measure: measure} as test, is_paired, level, item_key, change
@@ -143,7 +147,12 @@ measures as (
     )
     inner join pairings using (test_id)
     inner join level_counts using (test_id)
-    where measure in ('observed', 'same server') or most_unknown.total > 0
+    inner join (select test_id, has_server_change from query_table(described)) using (test_id)
+    where case measure
+        when 'observed' then true
+        when 'same server' then has_server_change
+        else most_unknown.total > 0
+    end
 ),
 
 f_tested as (
