@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from irwh.report import sections, wording
-from irwh.report.cautions import listed
 from irwh.report.data import (
     Pool,
     ReportData,
@@ -111,13 +110,13 @@ def _pairing(test: Row) -> str:
     return "paired" if test["is_paired"] else "independent"
 
 
-def _difference(test: Row) -> str:
-    """Such as: stepwise minus direct -9.0 [-12.8, -5.2]. Empty unless there are two levels."""
+def _difference_cells(test: Row) -> list[str]:
+    """The factor and, if it has two levels, the difference between them."""
     if test["difference"] is None:
-        return ""
+        return [test["factor"], "-"]
     first, second = (level["level"] for level in test["levels"])
-    bounds = interval(test["ci_low"], test["ci_high"])
-    return f"{second} minus {first} {points(test['difference'])}{bounds}"
+    size = points(test["difference"]) + interval(test["ci_low"], test["ci_high"])
+    return [f"{test['factor']}: {second} minus {first}", size]
 
 
 def _test_text(test: Row) -> str:
@@ -135,7 +134,7 @@ def factor_text(test: Row) -> str:
         low, *_, high = sorted(levels, key=lambda level: level["accuracy_delta"])
         sizes = f"{len(levels):,} levels, from {_level_text(low)} to {_level_text(high)}"
     else:
-        sizes = listed([_level_text(level) for level in levels], None)
+        sizes = ", ".join(map(_level_text, levels))
     subject = ", ".join(filter(None, [f"By {test['factor']}", role(test)]))
     return f"{subject}: {_test_text(test)}." + (f" Mean effects: {sizes}." if sizes else "")
 
@@ -150,8 +149,7 @@ def _factor_tests(tests: Sequence[Row]) -> Table:
         body.append([wording.subject(own[0])])
         body += [
             [
-                test["factor"],
-                _difference(test) or "-",
+                *_difference_cells(test),
                 _pairing(test) if test["n"] else "-",
                 number(test["n"]),
                 p_value(test["p_holm"]),
@@ -159,7 +157,7 @@ def _factor_tests(tests: Sequence[Row]) -> Table:
             ]
             for test in own
         ]
-    header = ["factor", "difference [95% CI]", "test", "n", "Holm p", "verdict"]
+    header = ["factor", "points [95% CI]", "test", "n", "Holm p", "verdict"]
     return Table("Does the effect differ between a factor's levels?", header, body, _AVERAGED)
 
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from irwh.load.posed import with_problems
 from irwh.report import cautions, factors, findings, sections, wording
-from irwh.report.data import ReportData
+from irwh.report.data import ReportData, count_values
 from irwh.report.design import power_text
 from irwh.report.figures import draw
 from irwh.report.item import with_replies
@@ -33,7 +33,11 @@ def page_html(
     accuracy = sections.model_by_recipe(report, is_narrow=False)
     across = factors.study_tables(report).values() if len(run_ids) > 1 else []
     tables = [each for each in across if each != accuracy]
-    tables += [each for each in factors.tables_by(db, report, by) if each not in tables]
+    # The tables by factor and by model are there already.
+    fields = [
+        name for name in by if count_values(db, name) or name not in ("model", *report.factors)
+    ]
+    tables += factors.tables_by(db, report, fields)
     pages = Environment(
         loader=PackageLoader("irwh.report", "."),
         autoescape=True,
