@@ -60,7 +60,8 @@ class Simulator:
             "runs": f"select seed.* replace ({changes}) from seed_runs as seed, {each_run}",
             "conditions": f"""
                 select r::text as run_id, (place - 1)::int as k, recipe, '' as instruction,
-                    split(trim(recipe, '{{}}'), ',') as parts
+                    split(trim(recipe, '{{}}'), ',') as parts, null::text as name,
+                    null::text as layout, null::text[] as contents, null::text as wording_hash
                 from {each_run}, unnest({recipes}) with ordinality as listed (recipe, place)
             """,
             "trials": f"select seed.* replace ({place}) from drawn, seed_trials as seed",

@@ -92,7 +92,7 @@ def test_holm_matches_statsmodels_within_a_run_and_across_runs(warehouse):
         ("from joint_contrasts(['a', 'b']) where run_id is not null", 6),
         ("from joint_contrasts(['a', 'b']) where run_id is null", 3),
     ):
-        found = rows(db, query)
+        found = rows(db, f"{query} and is_primary is not null")
         expected = multipletests([row["p_value"] for row in found], method="holm")[1]
         assert [row["p_holm"] for row in found] == pytest.approx(list(expected))
         assert {row["family_size"] for row in found} == {size}

@@ -24,7 +24,8 @@ def test_default_pairs_follow_the_recipes(warehouse):
         runs.append(run(f"r{place}", {k: [True] for k in recipes}, recipes))
     db = store(warehouse, *runs)
     for place, expected in enumerate(DESIGNS.values()):
-        found = rows(db, "from contrasts where run_id = ? order by k, baseline_k", [f"r{place}"])
+        pairs = "from contrasts where run_id = ? and k is not null order by k, baseline_k"
+        found = rows(db, pairs, [f"r{place}"])
         assert " ".join(f"{row['k']}>{row['baseline_k']}" for row in found) == expected
 
 

@@ -107,8 +107,17 @@ class Study:
     @property
     def joint_contrasts(self) -> pl.DataFrame:
         """The runs' contrasts and the pooled ones, as in a report on several."""
-        compute_once(self._db, "contrasts")
-        return self.sql(f"from joint_contrasts({literals(self.run_ids)})")
+        return self._macro_frame("joint_contrasts")
+
+    @property
+    def factor_tests(self) -> pl.DataFrame:
+        """For each contrast and factor, whether the effect differs between its levels."""
+        return self._macro_frame("factor_tests")
+
+    @property
+    def wins_and_losses(self) -> pl.DataFrame:
+        """For each contrast, and each level of a factor: the runs that won, tied and lost."""
+        return self._macro_frame("wins_and_losses")
 
     @property
     def scores(self) -> pl.DataFrame:
@@ -129,6 +138,11 @@ class Study:
         """The contrasts within each topic, difficulty or value of a metadata field."""
         read_effects_by(self._db, field)
         return self.sql(f"from effects_by({literal(field)})")
+
+    def group_tests(self, field: str) -> pl.DataFrame:
+        """For each contrast, whether its effect differs between the groups of `effects_by`."""
+        read_effects_by(self._db, field)
+        return self.sql(f"from group_tests({literal(field)}, {literals(self.run_ids)})")
 
     def sql(self, query: str) -> pl.DataFrame:
         with user_query(self._open(), query) as result:
@@ -297,6 +311,10 @@ class Study:
         if self._report is None:
             self._report = read_report(self._db, self.run_ids)
         return self._report
+
+    def _macro_frame(self, macro: str) -> pl.DataFrame:
+        compute_once(self._db, "contrasts")
+        return self.sql(f"from {macro}({literals(self.run_ids)})")
 
     def _frame(self, view: str, order: str = "") -> pl.DataFrame:
         compute_once(self._db, view)

@@ -17,7 +17,10 @@ from irwh.store.schema import fact_tables, tables
 from irwh.store.views import compute_once, views
 
 # The grader's own steps. They would read every response again, and `results` has what they hold.
-SKIPPED = ("answers", "cases", "rule_grades", "computed_grades", "ungraded_trials", "grades")
+SKIPPED = (
+    *("answers", "cases", "rule_grades", "built_in_grades", "computed_grades", "ungraded_trials"),
+    *("grades", "trial_cases", "trial_labels", "reviewable_trials", "sampled_trials"),
+)
 
 
 def check_destination(folder: Path, warehouse: Path) -> Path:

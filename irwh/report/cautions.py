@@ -189,7 +189,7 @@ def method(report: ReportData) -> str:
         return NO_CONTRASTS
     families, n_unseen = [], 0
     for source, tests in (("", own), ("pooled ", report.pooled)):
-        for role, is_primary in (("primary ", True), ("", False)):
+        for role, is_primary in (("primary ", True), ("", False), ("secondary ", None)):
             if sizes := [row["family_size"] for row in tests if row["is_primary"] == is_primary]:
                 families.append(f"a family of {counted(max(sizes), f'{source}{role}contrast')}")
                 n_unseen += 0 if source else max(sizes) - len(sizes)

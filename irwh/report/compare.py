@@ -97,7 +97,7 @@ def _effects(
     in_b = {row["signature"]: row for row in b.contrasts}
     lines = []
     for row in a.contrasts:
-        if (other := in_b.get(row["signature"])) is None:
+        if row["is_primary"] is None or (other := in_b.get(row["signature"])) is None:
             continue
         lines.append(paragraph(wording.subject(row), width))
         for side, run, own in (("A", a, row), ("B", b, other)):

@@ -6,6 +6,7 @@ from irwh.report import cautions, factors, findings, sections
 from irwh.report.data import ReportData
 from irwh.report.design import power_text
 from irwh.report.findings import Finding
+from irwh.report.labels import label_report
 from irwh.report.layout import WIDTH, Table, heading, paragraph, statement, table_text
 from irwh.report.wording import condition_name, number, percent
 from irwh.store.db import Connection, rows
@@ -27,6 +28,7 @@ def dashboard(
 
         return plain(overview(db, report, split, effect, width))
     [run] = report.runs
+    labels = label_report(db, report)
     tables = [*sections.run_tables(run, is_narrow=True).values(), sections.transitions(report)]
     blocks = [
         paragraph(f"Run {run.run_id}", width, rest="  ")
@@ -37,6 +39,7 @@ def dashboard(
         paragraph(cautions.method(report), width),
         paragraph(power_text(db, run.run_id, effect), width),
         *(table_text(table, width) for table in tables),
+        labels.text(width) if labels else "",
         *split,
     ]
     return plain("\n\n".join(filter(None, blocks)))

@@ -190,10 +190,10 @@ def _field_table(db: Connection, report: ReportData, name: str) -> Table:
             groups[key].append([f"Between the groups: {_test_text(test)}."])
     body = []
     for run in report.runs:
+        source = f", {run.label}" if len(report.runs) > 1 else ""
         for contrast in run.contrasts:
-            source = f", {run.label}" if len(report.runs) > 1 else ""
-            body.append([wording.subject(contrast) + source])
-            body += groups.get((run.run_id, contrast["contrast_id"]), [])
+            if own := groups.get((run.run_id, contrast["contrast_id"])):
+                body += [[wording.subject(contrast) + source], *own]
     note = (
         "Exploratory. Holm's adjustment is over each run's rows in this table, and over all the "
         "tests between groups. Only those tests show that groups differ; their own verdicts do not."

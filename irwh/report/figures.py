@@ -176,7 +176,7 @@ def _accuracy_tokens(report: ReportData) -> Figure | None:
     marks: dict[str, Line2D] = {}
     for axes, conditions in zip(panels, scored.values(), strict=True):
         for row in conditions:
-            recipe = _label(wording.short(row["recipe"]))
+            recipe = _label(row["name"] or wording.short(row["recipe"]))
             place = list(marks).index(recipe) if recipe in marks else len(marks)
             colour, x = colormaps["tab10"](place % 10), row["mean_total_tokens"]
             if row["ci_low"] is not None:

@@ -128,6 +128,8 @@ def pool_label(cell: str) -> str:
 
 
 def role(row: Row) -> str:
+    if row["is_primary"] is None:
+        return "secondary"
     return "primary" if row["is_primary"] else "exploratory" if row["is_exploratory"] else ""
 
 

@@ -11,6 +11,7 @@ from irwh.report.cautions import FEW_NAMED, listed
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.design import power_text
 from irwh.report.findings import NEXT_STEPS
+from irwh.report.labels import label_report
 from irwh.report.layout import Table, first_lines, heading, n_lines, paragraph, table_text
 from irwh.report.wording import span
 from irwh.store.db import Connection
@@ -40,6 +41,8 @@ def overview(
     mock = first_lines(paragraph(cautions.mock_warning(report), width), MAX_HEADER_LINES)
     top = [_header(report, width), mock]
     method = [paragraph(cautions.method(report), width)]
+    if labels := label_report(db, report):
+        method.append(paragraph(labels.line, width))
     if effect is not None:
         method.append(_power(db, report, effect, width))
     title = heading("Findings", width)

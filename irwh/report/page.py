@@ -14,6 +14,7 @@ from irwh.report.data import ReportData, count_values
 from irwh.report.design import power_text
 from irwh.report.figures import draw
 from irwh.report.item import with_replies
+from irwh.report.labels import label_report
 from irwh.resources import sql_file
 from irwh.store.db import Connection, rows
 from irwh.text import plain
@@ -62,6 +63,7 @@ def page_html(
         accuracy=accuracy,
         factor_findings=[(row, factors.factor_text(row)) for row in report.factor_tests],
         tables=tables,
+        labelling=label_report(db, report),
         flipped=list(zip(flipped[::2], flipped[1::2], strict=True)),
         labels={run.run_id: run.label for run in report.runs},
         manifests={

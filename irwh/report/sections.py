@@ -99,7 +99,7 @@ def _accuracy(run: RunSummary, is_narrow: bool) -> Table:
 
 
 def _contrast_name(row: Row, is_narrow: bool) -> str:
-    is_by_k = is_narrow and row["kind"] != "named"
+    is_by_k = is_narrow and row["kind"] != "named" and row["k"] is not None
     return f"{row['k']} vs {row['baseline_k']}" if is_by_k else short(row["name"])
 
 
@@ -211,20 +211,23 @@ def model_by_recipe(report: ReportData, is_narrow: bool) -> Table:
     def cell(row: Row) -> str:
         return percent(row["accuracy"]) if is_narrow else wording.accuracy(row)
 
+    def title(row: Row) -> str:
+        return str(row["name"] or row["recipe"])
+
     def rows_of(runs: Sequence[RunSummary | None]) -> list[list[str]]:
         conditions = [run.conditions if run else [] for run in runs]
-        cells = [{row["recipe"]: cell(row) for row in reversed(own)} for own in conditions]
-        recipes = dict.fromkeys(row["recipe"] for own in conditions for row in own)
+        cells = [{title(row): cell(row) for row in reversed(own)} for own in conditions]
+        recipes = dict.fromkeys(title(row) for own in conditions for row in own)
         return [[short(recipe), *(each.get(recipe, "-") for each in cells)] for recipe in recipes]
 
-    title, models = "Accuracy, model by recipe", report.models
+    heading, models = "Accuracy, model by recipe", report.models
     placed = {(run.cell, run.model): run for run in report.runs}
     if not report.factors or len(placed) < len(report.runs):
-        return Table(title, ["recipe", *(run.label for run in report.runs)], rows_of(report.runs))
+        return Table(heading, ["recipe", *(run.label for run in report.runs)], rows_of(report.runs))
     body = []
     for name in report.cells:
         body += [[name], *rows_of([placed.get((name, model)) for model in models])]
-    return Table(title, ["recipe", *models], body)
+    return Table(heading, ["recipe", *models], body)
 
 
 def effects_by_model(report: ReportData) -> Table:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from irwh.errors import InputError
-from irwh.load.posed import POSED
+from irwh.load.posed import GOLD, POSED
 from irwh.resources import sql_file
 from irwh.store.db import Connection
 from irwh.store.session import Session
@@ -18,7 +18,6 @@ DEFAULT_SAMPLE = 50
 # Before a case's hash, so that no spreadsheet takes an id such as 1234e567 for a number.
 ID_PREFIX = "case-"
 _MAX_BIGINT = 2**63 - 1
-_GOLD = "coalesce(array_to_string(accepted_answers, ' | '), answer)"
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def _cases(db: Connection, trials: str, seed: int) -> Iterator[Case]:
     keys = sql_file("review/case_keys").format(trials=trials, seed=seed)
     db.execute(f"create or replace table computed.case_keys as {keys}")
     hashes = db.execute("select case_hash from computed.case_keys order by position").fetchall()
-    problems = texts_in_order(db, "problems", f"{POSED}, {_GOLD}", "from computed.case_keys")
+    problems = texts_in_order(db, "problems", f"{POSED}, {GOLD}", "from computed.case_keys")
     replies = texts_in_order(
         db, "responses", "visible_text(response_text)", "from computed.case_keys"
     )

@@ -5,8 +5,7 @@ create macro field_value(field, item) as case field
     when 'difficulty' then item.difficulty
     else coalesce(
         if(field = 'retrieval_score', item.retrieval_score::varchar, null),
-        item.metadata ->> ('/' || replace(replace(field, '~', '~0'), '/', '~1')),
-        item.metadata ->> ('/' || replace(field, '.', '/'))
+        metadata_value(field, item.metadata)
     )
 end;
 
@@ -88,7 +87,7 @@ differences as (
     inner join contrasts using (run_id, contrast_id)
     inner join (select run_id, contrast_id, reach, is_pair from contrast_designs)
         using (run_id, contrast_id)
-    where item_index < end_index
+    where item_index < end_index and is_primary is not null
 ),
 
 tested as (
@@ -109,7 +108,7 @@ with contrasts_tested as materialized (
         run_id, contrast_id, name, label, dataset, look, end_index, n_samples, has_server_change,
         0 as family, 1 as least_family_size, null::varchar as withheld_for_design
     from query_table(source)
-    where list_contains(run_ids, run_id) is not false
+    where list_contains(run_ids, run_id) is not false and is_primary is not null
 ),
 
 grouped_items as materialized (

@@ -67,6 +67,8 @@ select
     recipe,
     outcome,
     rule,
+    is_doubtful,
+    graded_by,
     is_exact_match,
     finish_reason,
     reported_model,

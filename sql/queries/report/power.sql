@@ -15,10 +15,10 @@ select
     items_needed(wanted, variance, z95(), is_binary) as needs,
     items_needed(wanted, variance, z_family, is_binary) as needs_in_family
 from contrast_power
-inner join (select run_id, contrast_id, family_size, n_samples from contrast_designs)
+inner join (select run_id, contrast_id, family_size, n_samples, is_primary from contrast_designs)
     using (run_id, contrast_id)
 inner join (select run_id, stop_when_decided, equivalence_margin from runs) using (run_id)
 inner join (
     select run_id, count(distinct first_item_index) as n_questions from run_items group by run_id
 ) using (run_id)
-where run_id = $run_id;
+where run_id = $run_id and is_primary is not null;

@@ -59,6 +59,16 @@ contributions as (
     group by all
 ),
 
+labelled as (
+    select
+        run_id,
+        md5(string_agg(
+            concat(case_hash, labelled_by, label_is_correct), '' order by item_index, k, repeat_idx
+        )) as labels_hash
+    from trial_labels
+    group by run_id
+),
+
 seeds as (
     select run_id, list(sampling_seed order by repeat_idx) as sampling_seeds
     from (select distinct run_id, repeat_idx, sampling_seed from trials)
@@ -85,7 +95,9 @@ select
             'n_items': runs.n_items,
             'left_out': runs.selection
         },
-        'scoring', {'evaluator': runs.evaluator, 'rules_version': rules_version()},
+        'scoring', {
+            'evaluator': runs.evaluator, 'rules_version': rules_version(), 'labels': labels_hash
+        },
         'seeds', {'seed': runs.seed, 'sampling_seeds': seeds.sampling_seeds},
         'model_key', runs.model_key,
         'models', coalesce(models.models, []),
@@ -94,4 +106,5 @@ select
 from runs
 left join models using (run_id)
 left join contributions using (run_id)
+left join labelled using (run_id)
 left join seeds using (run_id)
