@@ -42,7 +42,7 @@ def planned(server, n, folder=Path(), **settings):
     warehouse = Store(folder / "warehouse", StderrListener())
     configs = resolve(settings_for(server, n, folder, **settings))
     with warehouse.open() as tx:
-        runs = plan_runs(tx, configs, ["exact"] * len(configs))
+        runs = plan_runs(tx, configs, ["exact"] * len(configs), settings.get("experiment_name"))
         tx.commit()
     return warehouse, runs if "models" in settings else runs[0]
 

@@ -39,6 +39,8 @@ def test_every_paid_answer_is_stored_once_through_faults_and_kills(warehouse):
             assert all(row in kept for row in before)
         n_lost = server.paid.total() - len(kept)
         kill_at = float("inf")
+        # A prompt that is cut off three times is given up until the next command.
+        irwh("--config", config, code=None)
         irwh("--config", config)
     assert n_lost <= n_kills * workers
     assert n + n_lost <= server.paid.total() <= n + n_kills * workers

@@ -42,7 +42,7 @@ def test_a_cap_counts_failed_attempts_at_their_bill_or_else_their_ceiling(fault,
 
 def test_a_cap_counts_the_requests_that_a_crash_cut_off():
     with ScriptedServer(lambda call: chat(delay_s=600 if 1 <= call.number <= 4 else 0)) as server:
-        settings = PRICED | {"max_cost": 12, "parallel_workers": 4}
+        settings = PRICED | {"max_cost": 12, "parallel_workers": 4, "experiment_name": "crash"}
         process = started("--config", config_file(server, 20, **settings))
         server.wait_for(5)
         process.kill()

@@ -39,7 +39,8 @@ def print_outcome(study: Study) -> Outcome:
     outcome = study.outcome
     assert outcome
     is_interrupted = any(each.fetch.is_interrupted for each in outcome.tallies)
-    if not is_interrupted and any(each.n_fresh or each.n_reused for each in outcome.tallies):
+    runs = [each for each in outcome.tallies if not each.is_job]
+    if not is_interrupted and any(each.n_fresh or each.n_reused for each in runs):
         say(study.dashboard(width=width()))
     for tally in outcome.tallies:
         say(f"\n{tally_text(tally)}")

@@ -114,7 +114,8 @@ def read(
 
     opened = open_warehouse(warehouse)
     result = opened.read_batches(*paths)
-    say(f"{result}\n\n{status_text(opened.study(*result.run_ids).status())}")
+    states = opened.study(*result.run_ids, *result.job_ids).status()
+    say(f"{result}\n\n{status_text(states)}")
     if result.n_failed or result.n_foreign:
         raise typer.Exit(IrwhError.exit_code)
 

@@ -1,8 +1,8 @@
-"""Handing a run's pending requests to a batch engine, as files of JSON lines."""
+"""Handing the pending requests of runs and jobs to a batch engine, as files of JSON lines."""
 
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,10 +10,11 @@ from pathlib import Path
 import orjson
 
 from irwh.errors import InputError
+from irwh.fetch.accounts import Account, holding_accounts
 from irwh.fetch.batch_results import batch_provider, custom_id
 from irwh.fetch.budget import Budget
 from irwh.fetch.ledger import fetch_row
-from irwh.fetch.locks import sole_writer
+from irwh.fetch.locks import holding_model
 from irwh.fetch.pending import Pending
 from irwh.plan.runs import Run
 from irwh.providers.base import Provider
@@ -63,19 +64,32 @@ class BatchReleased:
 
 
 def write_batch(store: Store, run: Run, folder: Path, shards: int | None = None) -> BatchWritten:
+    """`write_batches` for one run or job."""
+    return write_batches(store, [run], folder, shards)[run.run_id]
+
+
+def write_batches(
+    store: Store, runs: Sequence[Run], folder: Path, shards: int | None = None
+) -> dict[str, BatchWritten]:
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
-    provider = batch_provider(run)
-    _check(provider, shards)
-    with sole_writer(store, run), store.open([run.run_id]) as session:
-        try:
-            return _write(store, session, run, provider, folder, shards)
-        except OSError as error:
-            raise InputError(f"Cannot write the batch in {folder}: {error}.") from None
+    providers = [batch_provider(run) for run in runs]
+    for provider in providers:
+        _check(provider, shards)
+    written = {}
+    with holding_accounts(store, runs) as accounts:
+        for run, provider in zip(runs, providers, strict=True):
+            account = accounts.get(run.run_id)
+            with holding_model(store, run.model_key), store.open([run.run_id]) as session:
+                try:
+                    written[run.run_id] = _write(session, run, provider, account, folder, shards)
+                except OSError as error:
+                    raise InputError(f"Cannot write the batch in {folder}: {error}.") from None
+    return written
 
 
 def release_batch(store: Store, run: Run) -> BatchReleased:
     """Give up every batch that holds a request of this run. Its output can still be read."""
-    with sole_writer(store, run), store.open() as tx:
+    with holding_model(store, run.model_key), store.open() as tx:
         held = dict(tx.db.execute(sql_file("fetch/batches_of_run"), [run.run_id]).fetchall())
         tx.append_rows("releases", [{"fetch_id": each, "released_at": now()} for each in held])
         tx.commit()
@@ -83,10 +97,10 @@ def release_batch(store: Store, run: Run) -> BatchReleased:
 
 
 def _write(
-    store: Store,
     session: Session,
     run: Run,
     provider: HttpProvider,
+    account: Account | None,
     folder: Path,
     shards: int | None,
 ) -> BatchWritten:
@@ -95,12 +109,14 @@ def _write(
     In the other order a kill could get the requests paid for twice. In this order it can leave
     recorded files staged, so those of earlier calls are shown too.
     """
-    n_held = value(session.db, "select count(*) from batched")
+    n_held = value(session.db, "select count(*) from batched where model_key = ?", [run.model_key])
     pending = Pending(session.db, run)
     ceilings: list[float | None] = []
     refusal = None
     if pending.size:
-        budget = None if run.config.max_cost is None else Budget(store, run, provider)
+        budget = None
+        if account and run.config.max_cost is not None:
+            budget = Budget(session.db, run, provider, account)
         ceilings, refusal = _ceilings(pending, provider, budget)
     if ceilings:
         fetch = fetch_row(run, "batch")

@@ -51,7 +51,9 @@ def batch_provider(run: Run) -> HttpProvider:
 
 @dataclass
 class BatchRead:
+    # The runs, and the jobs, that some line answers.
     run_ids: list[str] = field(default_factory=list)
+    job_ids: list[str] = field(default_factory=list)
     n_fresh: int = 0
     # Answers that were read before, and new ones whose key had been filled meanwhile.
     n_known: int = 0
@@ -102,7 +104,8 @@ def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
             for model_key in sorted({run.model_key for run in reader.runs.values()}):
                 held.enter_context(holding_model(store, model_key))
             n_added = tx.commit()
-    result.run_ids = list(reader.runs)
+    for run in reader.runs.values():
+        (result.job_ids if run.purpose else result.run_ids).append(run.run_id)
     # A released request may have been fetched meanwhile. Both answers were paid for.
     result.n_fresh, result.n_late = n_added["responses"], n_added["alternate_responses"]
     result.n_known -= result.n_fresh + result.n_late

@@ -20,8 +20,12 @@ class CutOffGuard:
         self._config = run.config
         self._n_replies = self._n_cut_off = 0
         self.stop_reason: str | None = None
-        query = "select finish_reason, completion_tokens, count(*) from responses group by all"
-        for finish_reason, n_tokens, count in db.execute(query).fetchall():
+        query = (
+            "select finish_reason, completion_tokens, count(*) from stored.responses "
+            "semi join (from wanted_requests where run_id = ?) "
+            "using (prompt_hash, model_key, repeat_idx) group by all"
+        )
+        for finish_reason, n_tokens, count in db.execute(query, [run.run_id]).fetchall():
             self._count(finish_reason, n_tokens, count)
         self._check()
 

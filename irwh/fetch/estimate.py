@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from irwh.fetch.accounts import Account, Balance, read_accounts
 from irwh.fetch.rows import CHARS_PER_TOKEN
 from irwh.plan.runs import Run
 from irwh.providers import provider_for
@@ -28,16 +29,22 @@ class Estimate:
     ceiling: float | None
     # How many of the model's stored responses `cost` rests on. With none, it is a guess.
     n_observed: int
+    # What the study has spent and has left, if the run has a `max_cost`.
+    balance: Balance | None = None
 
 
 def estimate(db: Connection, runs: Sequence[Run]) -> list[Estimate]:
-    """Price what each run is missing. It needs no key and sends no prompt."""
+    """Price what each run or job is missing. `db` is the whole warehouse. It needs no key."""
     price_lists = PriceLists()
     counts = rows(db, sql_file("fetch/estimate"), {"run_ids": [run.run_id for run in runs]})
-    return [_estimate(run, found, price_lists) for run, found in zip(runs, counts, strict=True)]
+    accounts = read_accounts(db, runs)
+    return [
+        _estimate(run, found, price_lists, accounts.get(run.run_id))
+        for run, found in zip(runs, counts, strict=True)
+    ]
 
 
-def _estimate(run: Run, found: Row, price_lists: PriceLists) -> Estimate:
+def _estimate(run: Run, found: Row, price_lists: PriceLists, account: Account | None) -> Estimate:
     n_needed, chars = found["n_needed"], found.pop("chars")
     per_char, n_out, paid = (found.pop(key) for key in ("tokens_per_char", "output", "paid"))
     provider = provider_for(run.config)
@@ -48,4 +55,6 @@ def _estimate(run: Run, found: Row, price_lists: PriceLists) -> Estimate:
         ceiling = max(cost, price.ceiling(chars, provider.max_tokens, n_needed))
     elif paid is not None:
         cost = n_needed * paid
-    return Estimate(cost=cost, ceiling=ceiling, **found)
+    max_cost = run.config.max_cost
+    balance = account.balance(max_cost) if account and max_cost is not None else None
+    return Estimate(cost=cost, ceiling=ceiling, balance=balance, **found)

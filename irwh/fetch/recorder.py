@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from irwh.fetch.backlog import Job
+from irwh.fetch.backlog import Queued
 from irwh.fetch.rows import Rows
-from irwh.providers.failures import UNKNOWN_BILL, Failure
+from irwh.providers.failures import Failure
 from irwh.providers.replies import Reply
 from irwh.store.db import Row
 
@@ -25,42 +25,57 @@ class SpendingCap(Protocol):
 
     def reserve(self, prompt_chars: int) -> float | None: ...
 
-    def settle(self, ceiling: float, cost: float | None) -> None: ...
+    def settle(self, ceiling: float, row: Row) -> None: ...
+
+    @property
+    def has_requests_in_flight(self) -> bool: ...
 
     def refusal(self, prompt_chars: int) -> str: ...
 
 
 class Recorder:
-    def __init__(self, rows: Rows, ledger: RowSink, budget: SpendingCap | None) -> None:
+    def __init__(
+        self, rows: Rows, ledger: RowSink, budget: SpendingCap | None, max_tokens: int = 0
+    ) -> None:
         self._rows = rows
         self._budget = budget
+        self._max_tokens = max_tokens
         self.ledger = ledger
 
-    def reserve(self, job: Job) -> str | None:
-        """Reserve the most that the job's next attempt can cost, or say why it does not fit."""
+    @property
+    def may_free_money(self) -> bool:
+        """Whether the study has a request in flight, which may cost less than it reserved."""
+        return self._budget is not None and self._budget.has_requests_in_flight
+
+    def reserve(self, queued: Queued) -> str | None:
+        """Reserve the most that the request's next attempt can cost, or say why it does not fit."""
         if self._budget is None:
             return None
-        ceiling = self._budget.reserve(job.request.prompt_chars)
+        ceiling = self._budget.reserve(queued.request.prompt_chars)
         if ceiling is None:
-            return self._budget.refusal(job.request.prompt_chars)
-        job.ceiling = ceiling
+            return self._budget.refusal(queued.request.prompt_chars)
+        queued.ceiling = ceiling
         # Written before sending, so that the cap still counts this request after a crash.
-        row = self._rows.reservation(job.request, job.n_attempts + 1, ceiling)
+        row = self._rows.reservation(queued.request, queued.n_attempts + 1, ceiling)
         self.ledger.add("reservations", row)
         return None
 
-    def response(self, job: Job, reply: Reply, latency_s: float) -> Row:
-        row = self._rows.response(job.request, reply, job.n_attempts)
-        row["latency_s"], row["rate_limit_sleep_s"] = latency_s, job.slept_s
+    def response(self, queued: Queued, reply: Reply, latency_s: float) -> Row:
+        row = self._rows.response(queued.request, reply, queued.n_attempts)
+        row["latency_s"], row["rate_limit_sleep_s"] = latency_s, queued.slept_s
         self.ledger.add("responses", row)
         if self._budget:
-            self._budget.settle(job.ceiling, row["cost"])
+            self._budget.settle(queued.ceiling, row)
         return row
 
-    def failure(self, job: Job, failure: Failure, is_final: bool) -> Row:
-        row = self._rows.failure(job.request, failure, job.n_attempts, is_final)
+    def failure(self, queued: Queued, failure: Failure, is_final: bool, latency_s: float) -> Row:
+        request, attempt = queued.request, queued.n_attempts
+        row = self._rows.failure(request, failure, attempt, is_final, latency_s)
         self.ledger.add("failures", row)
-        # An attempt whose bill is unknown keeps its reservation.
-        if self._budget and failure.kind not in UNKNOWN_BILL:
-            self._budget.settle(job.ceiling, row["cost"])
+        if self._budget:
+            self._budget.settle(queued.ceiling, row)
+        elif row["is_bill_unknown"] and self._rows.price:
+            # For a cap that the study gets later.
+            ceiling = self._rows.price.ceiling(request.prompt_chars, self._max_tokens)
+            self.ledger.add("reservations", self._rows.reservation(request, attempt, ceiling))
         return row

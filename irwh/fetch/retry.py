@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from irwh.fetch.backlog import Job
+from irwh.fetch.backlog import Queued
 from irwh.providers.failures import GIVE_UP, Failure
 
 # The wait doubles up to the smaller of these two, unless the first wait is longer still.
@@ -13,6 +13,8 @@ MAX_BACKOFF_FACTOR = 30
 JITTER = 0.5
 # How many 429s of one request may be blamed on our own probing of the server's capacity.
 MAX_FREE_RETRIES = 5
+# Each retry after an unknown bill may be paid for again, so there are at most this many.
+MAX_UNKNOWN_BILL_RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,17 @@ class RetryPolicy:
         wait_s = max(self.first_backoff_s, min(self.first_backoff_s * factor, MAX_BACKOFF_S))
         return wait_s * self.random.uniform(1, 1 + JITTER)
 
-    def grant_free_retry(self, job: Job) -> None:
-        """Do not count the job's last attempt against `max_retries`, up to a limit."""
-        job.n_free_retries = min(job.n_free_retries + 1, MAX_FREE_RETRIES)
+    def grant_free_retry(self, queued: Queued) -> None:
+        """Do not count the request's last attempt against `max_retries`, up to a limit."""
+        queued.n_free_retries = min(queued.n_free_retries + 1, MAX_FREE_RETRIES)
 
-    def gives_up(self, job: Job, failure: Failure) -> bool:
-        return failure.kind in GIVE_UP or job.n_attempts - job.n_free_retries > self.max_retries
+    def gives_up(self, queued: Queued, failure: Failure) -> bool:
+        return (
+            failure.kind in GIVE_UP
+            or queued.n_attempts - queued.n_free_retries > self.max_retries
+            or queued.n_unknown_bills > MAX_UNKNOWN_BILL_RETRIES
+        )
 
-    def wait_s(self, job: Job, failure: Failure) -> float:
+    def wait_s(self, queued: Queued, failure: Failure) -> float:
         """The backoff, or the wait that the server asked for if that is longer."""
-        return max(self.backoff_s(job.n_attempts - job.n_free_retries), failure.wait_s or 0)
+        return max(self.backoff_s(queued.n_attempts - queued.n_free_retries), failure.wait_s or 0)

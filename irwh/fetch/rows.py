@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from irwh.fetch.unknown_bill import is_bill_unknown
 from irwh.providers.failures import Failure, printable
 from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
@@ -62,7 +63,14 @@ class Rows:
             "fetched_at": now(),
         }
 
-    def failure(self, request: Request, failure: Failure, attempt: int, is_final: bool) -> Row:
+    def failure(
+        self,
+        request: Request,
+        failure: Failure,
+        attempt: int,
+        is_final: bool,
+        latency_s: float = 0.0,
+    ) -> Row:
         billed = failure.billed
         return self._key(request) | {
             "attempt": attempt,
@@ -72,6 +80,7 @@ class Rows:
             "cost": self.response(request, billed, attempt)["cost"] if billed else None,
             "is_final": is_final,
             "failed_at": now(),
+            "is_bill_unknown": is_bill_unknown(failure, latency_s),
         }
 
     def _key(self, request: Request) -> Row:

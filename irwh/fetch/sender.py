@@ -7,21 +7,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
-from irwh.fetch.backlog import Backlog, Job
+from irwh.fetch.backlog import Backlog, Queued
 from irwh.fetch.circuit_breaker import CircuitBreaker
 from irwh.fetch.concurrency import Concurrency, Slot
 from irwh.fetch.pacing import Pacer
 from irwh.fetch.recorder import Recorder
 from irwh.fetch.retry import RetryPolicy
+from irwh.fetch.unknown_bill import is_bill_unknown
+from irwh.listener import Delays
 from irwh.providers.failures import GIVE_UP, STOP, Failure
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
 from irwh.store.db import Row
 
-# How soon the ledger is asked again after it says "not now".
-LEDGER_POLL_S = 0.02
+# How soon the ledger or the budget is asked again after it says "not now".
+POLL_S = 0.02
 # If the server asks for a longer wait than this, the fetch stops.
 MAX_ASKED_WAIT_S = 3600.0
+# A request counts as stuck after this long, and this many times the slowest reply so far.
+STUCK_S = 10.0
+STUCK_LATENCIES = 2
 
 Send = Callable[[Request], Awaitable[Reply]]
 
@@ -107,6 +112,10 @@ class Sender:
         )
         self._tasks: _Tasks | None = None
         self._is_stopping = False
+        # When each attempt in flight began.
+        self._began: dict[int, float] = {}
+        self._slowest_s = 0.0
+        self._n_retries = 0
         self.n_given_up = 0
         # Why the sender stopped early by itself, with the user's next step.
         self.stop_reason: str | None = None
@@ -119,6 +128,12 @@ class Sender:
     def pause_reason(self) -> str | None:
         """The failure that is holding up every request just now."""
         return self._breaker.pause_reason
+
+    def delays(self) -> Delays:
+        now = self._tasks.loop.time() if self._tasks else 0.0
+        limit_s = max(STUCK_S, STUCK_LATENCIES * self._slowest_s)
+        waits = [now - began for began in self._began.copy().values() if now - began >= limit_s]
+        return Delays(self._n_retries, len(waits), max(waits, default=0.0))
 
     async def run(self) -> None:
         """Send until every request is answered or given up, or the sender is stopped."""
@@ -172,8 +187,8 @@ class Sender:
         if now < (slot_at := self._concurrency.next_slot_at()):
             return slot_at
         # In an outage new prompts go first, in case it is only a few prompts that always fail.
-        job = self._backlog.peek(now, prefers_new=self._breaker.is_outage)
-        if job is None:
+        queued = self._backlog.peek(now, prefers_new=self._breaker.is_outage)
+        if queued is None:
             if (retry_at := self._backlog.next_retry_at) is not None:
                 return retry_at
             if not self.in_flight:
@@ -188,50 +203,60 @@ class Sender:
         if not ledger.has_room(self.in_flight):
             if ledger.disk_error:
                 self._stop_because(ledger.disk_error)
-            return now + LEDGER_POLL_S
-        if refusal := self._recorder.reserve(job):
-            # A request in flight may yet cost less than its reservation, and so make room.
-            if not self.in_flight:
-                self._stop_because(refusal)
+            return now + POLL_S
+        # Read on both sides of `reserve`, as other threads start and settle requests meanwhile.
+        may_free_money = self._recorder.may_free_money
+        if refusal := self._recorder.reserve(queued):
+            if may_free_money or self._recorder.may_free_money:
+                return now + POLL_S
+            self._stop_because(refusal)
             return math.inf
         self._backlog.pop()
         slot = self._concurrency.start(now)
-        job.n_attempts += 1
-        job.slept_s += self._pacer.started(now, self.in_flight, self._concurrency.last_latency_s)
-        tasks.add(tasks.loop.create_task(self._attempt(tasks, job, slot)))
+        queued.n_attempts += 1
+        queued.slept_s += self._pacer.started(now, self.in_flight, self._concurrency.last_latency_s)
+        tasks.add(tasks.loop.create_task(self._attempt(tasks, queued, slot)))
         return now
 
-    async def _attempt(self, tasks: _Tasks, job: Job, slot: Slot) -> None:
-        began = tasks.loop.time()
+    async def _attempt(self, tasks: _Tasks, queued: Queued, slot: Slot) -> None:
+        began = self._began[id(queued)] = tasks.loop.time()
         try:
             try:
-                reply = await self._send(job.request)
+                reply = await self._send(queued.request)
             except Failure as failure:
                 self._concurrency.release()
-                self._failed(job, slot, failure, tasks.loop.time())
+                now = tasks.loop.time()
+                self._failed(queued, slot, failure, now, now - began)
             else:
                 self._concurrency.release()
                 now = tasks.loop.time()
-                self._answered(job, slot, reply, now, now - began)
+                self._answered(queued, slot, reply, now, now - began)
         except Exception as error:
             self._is_stopping = True
             tasks.finish(error)
+        del self._began[id(queued)]
         self._start_ready()
 
-    def _answered(self, job: Job, slot: Slot, reply: Reply, now: float, latency_s: float) -> None:
-        row = self._recorder.response(job, reply, latency_s)
+    def _answered(
+        self, queued: Queued, slot: Slot, reply: Reply, now: float, latency_s: float
+    ) -> None:
+        row = self._recorder.response(queued, reply, latency_s)
+        self._slowest_s = max(self._slowest_s, latency_s)
         if self._breaker.n_idle_failures:
             self._concurrency.recovered()
         self._concurrency.answered(slot, now, latency_s, row["completion_tokens"])
         self._breaker.answered()
 
-    def _failed(self, job: Job, slot: Slot, failure: Failure, now: float) -> None:
+    def _failed(
+        self, queued: Queued, slot: Slot, failure: Failure, now: float, latency_s: float
+    ) -> None:
         kind = failure.kind
+        queued.n_unknown_bills += is_bill_unknown(failure, latency_s)
         if kind == "rate_limit" and self.in_flight and not self._options.parallel_workers:
             # We chose to have this many in flight, so the refusal is not the request's fault.
-            self._retry.grant_free_retry(job)
-        is_final = kind not in STOP and self._retry.gives_up(job, failure)
-        said = _describe(self._recorder.failure(job, failure, is_final))
+            self._retry.grant_free_retry(queued)
+        is_final = kind not in STOP and self._retry.gives_up(queued, failure)
+        said = _describe(self._recorder.failure(queued, failure, is_final, latency_s))
         if kind in STOP:
             self._stop_because(f"{said} {STOP[kind]}, then run again.")
             return
@@ -244,7 +269,8 @@ class Sender:
                 f"Too many requests in a row failed. {said} Check the endpoint, then run again."
             )
         if not is_final:
-            self._backlog.retry(job, now + self._retry.wait_s(job, failure))
+            self._n_retries += 1
+            self._backlog.retry(queued, now + self._retry.wait_s(queued, failure))
             return
         self.n_given_up += 1
         if not self._options.continue_on_error:

@@ -1,18 +1,15 @@
 """What the calling thread does while requests are sent on another.
 
-It handles signals, reports progress, and checkpoints the ledger.
+It reports progress, and checkpoints the ledger.
 """
 
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 
+from irwh.fetch.control import Control
 from irwh.fetch.ledger import Ledger
 from irwh.fetch.sender import Sender
-from irwh.listener import FetchProgress
 
 TICK_S = 0.1
 CHECKPOINT_S = 0.5
@@ -53,57 +50,33 @@ class Supervisor:
         self,
         sender: Sender,
         ledger: Ledger,
+        control: Control,
         tidy: Callable[[], None],
         notice: Callable[[str], None],
         tables: InterimTables | None,
     ) -> None:
-        self._sender, self._ledger = sender, ledger
+        self._sender, self._ledger, self._control = sender, ledger, control
         self._tidy, self._notice = tidy, notice
         self._tables = tables
         self._was_paused = False
-        self.n_signals = 0
 
-    @contextmanager
-    def catching_signals(self) -> Iterator[None]:
-        """The first Ctrl-C or SIGTERM stops the sending; the second raises `KeyboardInterrupt`."""
-
-        def on_signal(*_: object) -> None:
-            self.n_signals += 1
-            if self.n_signals > 1:
-                self._sender.abort()
-                raise KeyboardInterrupt
-            self._sender.stop()
-
-        is_main = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-        before = {number: signal.signal(number, on_signal) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-    def until_done(self, sending: Future[None], progress: FetchProgress) -> None:
-        sender, ledger = self._sender, self._ledger
+    def until_done(self, sending: Future[None], report: Callable[[], None]) -> None:
+        """`report` is called on every tick, and once more at the end."""
+        ledger = self._ledger
         saved_at = tidied_at = time.monotonic()
-        has_warned = False
         while True:
             wait([sending], 0 if ledger.needs_roll and not ledger.disk_error else TICK_S)
             # Read first, so that the last report holds the final counts.
             is_done = sending.done()
-            progress(ledger.n_fresh, sender.n_given_up, ledger.spent)
+            report()
             if is_done:
                 return
             if ledger.needs_roll or time.monotonic() - saved_at >= CHECKPOINT_S:
                 ledger.checkpoint()
                 saved_at = time.monotonic()
-            if self.n_signals:
-                if not has_warned:
-                    self._notice(
-                        f"Waiting to store the {sender.in_flight} in flight. "
-                        "Ctrl-C again exits at once."
-                    )
-                has_warned = True
+            if self._control.n_signals:
+                if warning := self._control.warning():
+                    self._notice(warning)
                 continue
             if time.monotonic() - tidied_at >= TIDY_S:
                 self._tidy()

@@ -19,20 +19,25 @@ class NewerConfigError(InputError):
 
 @dataclass(frozen=True)
 class Run:
+    """A run or, with a job's id in `run_id`, a job. The fetcher treats them alike."""
+
     run_id: str
     model_key: str
-    # Every run of the same config, this one included. They share `max_cost`.
+    # Every run of the same config, this one included. A job has none.
     config_run_ids: tuple[str, ...]
     config: "RunConfig"
+    # What a job is for. A run has none.
+    purpose: str | None = None
 
 
 def stored_run(db: Connection, run_id: str) -> Run:
-    """A planned run with its latest settings."""
+    """A planned run or job, with its latest settings."""
     from pydantic import ValidationError
 
     from irwh.config.schema import RunConfig
 
-    [row] = rows(db, "select * from runs where run_id = ?", [run_id])
+    job = "select *, 'planned' as origin, [] as config_run_ids from jobs where job_id = ?"
+    [row] = rows(db, "from runs where run_id = ?", [run_id]) or rows(db, job, [run_id])
     if row["origin"] != "planned":
         raise InputError(
             f"{run_id} was imported and has no prompts to send. To run its items again, "
@@ -46,7 +51,7 @@ def stored_run(db: Connection, run_id: str) -> Run:
             f'{run_id} was planned by a newer irwh: this one cannot read its setting "{key}". '
             "Upgrade irwh."
         ) from None
-    return Run(run_id, row["model_key"], tuple(row["config_run_ids"]), config)
+    return Run(run_id, row["model_key"], tuple(row["config_run_ids"]), config, row.get("purpose"))
 
 
 def name_meanings(db: Connection, name: str) -> dict[str, list[str]]:
@@ -62,7 +67,8 @@ def latest_runs(db: Connection) -> list[str]:
 def find_runs(db: Connection, names: Sequence[str], archived: bool = False) -> list[str]:
     """The runs meant by ids, unique prefixes of ids, or the names of studies and experiments.
 
-    A name means runs that are not archived or, with `archived`, all those that are.
+    A name means runs that are not archived or, with `archived`, all those that are. A job's
+    whole id means that job.
     """
     query = "select run_id, study, experiment_name, is_archived from runs order by planned_at"
     known = rows(db, query)
@@ -85,6 +91,8 @@ def find_runs(db: Connection, names: Sequence[str], archived: bool = False) -> l
             raise InputError(f'"{name}" is archived. To bring it back: irwh archive {name} --undo')
         elif len(prefixed) == 1:
             found += prefixed
+        elif value(db, "select count(*) from job_plans where job_id = ?", [name]):
+            found.append(name)
         elif prefixed:
             listed = "".join(f"\n  {run_id}" for run_id in prefixed[-20:])
             raise InputError(f'"{name}" begins {len(prefixed)} run ids. Name one:{listed}')

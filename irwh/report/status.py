@@ -1,33 +1,36 @@
-"""How far runs have come: done, pending, failed by cause, and spent."""
+"""How far runs and jobs have come: done, pending, failed by cause, attempts, and spent."""
 
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from irwh.fetch.outcome import FetchOutcome
 from irwh.resources import sql_file
 from irwh.score.grading import open_graded
-from irwh.store.db import Connection, Row, rows
+from irwh.store.db import Connection, Row, rows, value
 from irwh.store.store import Store
 from irwh.summarise.stopping import is_decided
-from irwh.text import dollars, plain
+from irwh.text import counted, dollars, plain
 
 _AFTER_ERROR = {"failed": "failed", "pending": "pending after an error"}
 
 
 @dataclass(frozen=True)
 class Tally:
-    """A run's distinct responses after a fetch. Dollars are None where no cost is known."""
+    """The distinct responses of a run or job after a fetch. Dollars are None if not known."""
 
     run_id: str
     fetch: FetchOutcome
-    n_fresh: int
-    n_reused: int
-    n_missing: int
-    reused_cost: float | None
-    n_unpriced: int
-    n_batched: int
-    causes: list[Row]
+    is_job: bool = False
+    n_fresh: int = 0
+    n_reused: int = 0
+    n_missing: int = 0
+    reused_cost: float | None = None
+    n_unpriced: int = 0
+    n_batched: int = 0
+    causes: list[Row] = field(default_factory=list)
+    # The fetch's own attempts and latency, named as in `run_status`. Empty if it made none.
+    attempts: Row = field(default_factory=dict)
 
     @property
     def is_complete(self) -> bool:
@@ -42,8 +45,20 @@ def tallies(db: Connection, fetches: Mapping[str, FetchOutcome]) -> tuple[Tally,
     }
     counts = {row["run_id"]: row for row in rows(db, sql_file("report/tally"), parameters)}
     causes = _causes(db) if any(row["n_missing"] for row in counts.values()) else {}
+    job_ids = value(db, "select list(job_id) from job_plans") or ()
+    attempts = {}
+    if any(fetch.fetch_ids for fetch in fetches.values()):
+        found = rows(db, sql_file("fetch/attempts"), parameters)
+        attempts = {row.pop("run_id"): row for row in found}
     return tuple(
-        Tally(fetch=fetch, causes=causes.get(run_id, []), **counts[run_id])
+        Tally(
+            fetch=fetch,
+            is_job=run_id in job_ids,
+            causes=causes.get(run_id, []),
+            attempts=attempts.get(run_id, {}),
+            # A job may have no requests, and so no row.
+            **counts.get(run_id, {"run_id": run_id}),
+        )
         for run_id, fetch in fetches.items()
     )
 
@@ -56,6 +71,7 @@ def tally_text(counts: Tally) -> str:
         f"{counts.n_missing:,} missing.",
         f"Cost: {dollars(spent)} spent now, {dollars(reused)} reused"
         + _unpriced(counts.n_unpriced, counts.fetch.spent or counts.reused_cost),
+        *_attempts(counts.attempts),
     ]
     if counts.fetch.is_decided:
         lines.append("Stopped early: the missing ones serve only contrasts that are decided.")
@@ -68,35 +84,60 @@ def tally_text(counts: Tally) -> str:
             if counts.fetch.stop_reason
             else f"{state}.{again if counts.n_batched < counts.n_missing else ''}"
         )
-    return _block(f"Run {counts.run_id}", lines)
+    return _block(f"{'Job' if counts.is_job else 'Run'} {counts.run_id}", lines)
 
 
 def run_states(store: Store, run_ids: Collection[str] | None = None) -> list[Row]:
-    """The rows of `run_status`, each with its `state` and the `causes` of its errors."""
+    """The rows of `run_status`, each with its `state` and the `causes` of its errors.
+
+    After them come the rows of `job_status` for the runs' studies. Their `state` is "job", and
+    their id is also in `run_id`.
+    """
     with store.open(run_ids) as session:
+        jobs = []
+        if session.files()["job_plans"]:
+            if run_ids is not None:
+                session.show([*run_ids, *value(session.db, sql_file("fetch/jobs_of_study"))])
+            query = "select job_id as run_id, *, 'job' as state from job_status order by planned_at"
+            jobs = rows(session.db, query)
         runs = rows(session.db, "from run_status order by planned_at, run_id")
-        causes = (
-            _causes(session.db) if any(run["n_done"] != run["n_trials"] for run in runs) else {}
-        )
-    return [
-        run | {"state": _state(store, run), "causes": causes.get(run["run_id"], [])} for run in runs
-    ]
+        has_missing = any(each["n_failed"] or each["n_pending"] for each in [*runs, *jobs])
+        causes = _causes(session.db) if has_missing else {}
+    runs = [run | {"state": _state(store, run)} for run in runs]
+    return [each | {"causes": causes.get(each["run_id"], [])} for each in [*runs, *jobs]]
 
 
 def status_text(states: Sequence[Row]) -> str:
-    blocks = []
-    for run in states:
-        if run["n_trials"] is None:
-            blocks.append(_block(run["run_id"], ["its trials are lost: run its config again"]))
-            continue
-        counts = (
-            f"{run['state']}: {run['n_done']:,} of {run['n_trials']:,} done, "
-            f"{run['n_pending']:,} pending, {run['n_failed']:,} failed; "
-            f"its own fetches spent {dollars(run['spent'])}"
-            + _unpriced(run["n_unpriced"], run["spent"])
-        )
-        blocks.append(_block(run["run_id"], [counts, *_reasons(run["causes"], run["n_batched"])]))
-    return "\n".join(blocks)
+    return "\n".join(_block(each["run_id"], _status_lines(each)) for each in states)
+
+
+def _status_lines(row: Row) -> list[str]:
+    if row["state"] == "job":
+        state = f"{row['purpose']} by {row['label']}, for {row['study']}"
+        n_wanted = row["n_requests"]
+    elif row["n_trials"] is None:
+        return ["its trials are lost: run its config again"]
+    else:
+        state, n_wanted = row["state"], row["n_trials"]
+    counts = (
+        f"{state}: {row['n_done']:,} of {n_wanted:,} done, "
+        f"{row['n_pending']:,} pending, {row['n_failed']:,} failed; "
+        f"its own fetches spent {dollars(row['spent'])}"
+        + _unpriced(row["n_unpriced"], row["spent"])
+    )
+    return [counts, *_attempts(row), *_reasons(row["causes"], row["n_batched"])]
+
+
+def _attempts(row: Row) -> list[str]:
+    if not row.get("n_attempts"):
+        return []
+    line = f"Attempts: {row['n_attempts']:,}, of which {row['n_failed_attempts']:,} failed."
+    if (median_s := row["median_latency_s"]) is not None:
+        line += f" Latency: median {median_s:,.2f} s, slowest {row['max_latency_s']:,.2f} s."
+    if not row["n_unknown_bills"]:
+        return [line]
+    unknown = counted(row["n_unknown_bills"], "failed attempt")
+    return [line, f"{unknown} may be billed on top of that cost, as the model may have run."]
 
 
 def _state(store: Store, run: Row) -> str:

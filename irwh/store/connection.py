@@ -41,7 +41,7 @@ class Tables:
     def show(
         self, files: Files, run_ids: Collection[str] | None, is_current_format: bool = True
     ) -> None:
-        """With `run_ids`, every table and view holds just what belongs to those runs."""
+        """With `run_ids`, every table and view holds just what belongs to those runs and jobs."""
         self.free_memory()
         self.db.execute(self._to_restore)
         self._to_restore = ""

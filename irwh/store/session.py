@@ -80,9 +80,15 @@ class Session(Transaction):
             self._borrowed += self.new_rows(name, own, [*self.parts, *self._borrowed])
 
     def show(self, run_ids: Collection[str] | None) -> None:
-        """Make every table and view hold what belongs to these runs, or with None everything."""
-        self._run_ids = run_ids
-        self._partitions = None if run_ids is None else self._partitions_of(run_ids)
+        """Make every table and view hold what belongs to these runs, or with None everything.
+
+        A job's id may be among them. The jobs that serve these runs are shown with them.
+        """
+        self._run_ids = self._partitions = None
+        if run_ids is not None:
+            jobs = self._jobs_of(run_ids)
+            self._run_ids = list(dict.fromkeys([*run_ids, *jobs]))
+            self._partitions = {*self._partitions_of(run_ids), *jobs, *jobs.values()}
         self._define({})
 
     @contextmanager
@@ -118,6 +124,16 @@ class Session(Transaction):
         columns = "run_id, model_key, dataset_checksum"
         query = f"select distinct {columns} from {parquet_scan(plans)} where run_id in ?"
         return {name for row in self.db.execute(query, [list(run_ids)]).fetchall() for name in row}
+
+    def _jobs_of(self, ids: Collection[str]) -> dict[str, str]:
+        """The model key of each job that has one of these ids, or serves a run that does."""
+        if not (plans := self.files()["job_plans"]):
+            return {}
+        query = (
+            f"select distinct job_id, model_key from {parquet_scan(plans)} "
+            "where list_has_any(list_append(run_ids, job_id), ?::varchar[]) order by job_id"
+        )
+        return dict(self.db.execute(query, [list(ids)]).fetchall())
 
     def _on_change(self, names: Collection[str]) -> None:
         if self._is_defined:

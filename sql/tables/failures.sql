@@ -13,6 +13,7 @@ create table failures (
     cost double,  -- what the failed request was billed, where that is known
     is_final boolean,  -- the fetch gave this prompt up
     failed_at timestamp,
+    is_bill_unknown boolean,  -- the provider may bill it, though it reported no cost
     primary key (prompt_hash, model_key, repeat_idx, fetch_id, attempt)
 );
 

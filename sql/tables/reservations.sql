@@ -1,4 +1,5 @@
--- One row per request that was written to a batch file, or sent under a max_cost.
+-- One row per request that was written to a batch file or sent under a max_cost, or whose bill is
+-- unknown.
 -- partition: model_key
 create table reservations (
     prompt_hash varchar,

@@ -1,34 +1,64 @@
--- The dollars that count against the max_cost of some runs: what their fetches were billed, and
--- the ceiling of each request whose bill is unknown because it was cut off or is out in a batch.
-with own as (
-    select fetch_id from stored.fetches where run_id in $run_ids::varchar[]
+-- For each of $accounts that has sent anything, the dollars that count against its max_cost: what its
+-- fetches were billed, and the ceiling of each request whose bill is unknown or is out in a batch.
+-- It needs the whole warehouse, and `computed.accounts`.
+with owners as (
+    -- The plan that was in force, or else the first: a merge can bring a fetch without its plan.
+    select
+        fetch_id,
+        any_value(provider) as provider,
+        any_value(model) as model,
+        coalesce(
+            arg_max(account, planned_at) filter (where planned_at <= started_at),
+            arg_min(account, planned_at)
+        ) as account
+    from stored.fetches
+    inner join computed.accounts using (run_id)
+    group by fetch_id
 ),
 
-outcomes as (
+-- For the responses that were stored before their model had prices.
+prices as (
+    select
+        provider,
+        model,
+        arg_max(input_price, planned_at) as input_price,
+        arg_max(output_price, planned_at) as output_price
+    from computed.accounts
+    where account in $accounts::varchar[]
+    group by provider, model
+),
+
+own as (
+    from owners left join prices using (provider, model) where account in $accounts::varchar[]
+),
+
+billed as (
+    select
+        account,
+        sum(coalesce(cost, prompt_tokens * input_price + completion_tokens * output_price))
+            as billed,
+        count(*) filter (where cost is null and outcome != 'failure' and input_price is null)
+            as n_unpriced
     from bills
-    semi join own using (fetch_id)
-    where kind is null or kind not in $unknown_bill::varchar[]
+    inner join own using (fetch_id)
+    group by account
 ),
 
 unsettled as (
-    select ceiling
+    select account, sum(ceiling) as unsettled
     from reservations
-    semi join own using (fetch_id)
-    anti join stored.releases using (fetch_id)
-    anti join outcomes using (prompt_hash, repeat_idx, fetch_id, attempt)
+    inner join own using (fetch_id)
+    anti join releases using (fetch_id)
+    anti join (from bills where not is_bill_unknown)
+        using (prompt_hash, repeat_idx, fetch_id, attempt)
+    group by account
 )
 
 select
-    coalesce(sum(cost), 0) as billed,
-    (select coalesce(sum(ceiling), 0) from unsettled) as unsettled,
-    -- The dearest request that cost more than the price list allowed for.
-    (
-        select coalesce(max(cost), 0)
-        from outcomes
-        inner join reservations using (prompt_hash, model_key, repeat_idx, fetch_id, attempt)
-        where cost > ceiling and model_key = $model_key
-    ) as overrun,
-    -- Responses that were stored before the config had prices.
-    coalesce(sum(prompt_tokens) filter (where cost is null), 0) as unpriced_prompt_tokens,
-    coalesce(sum(completion_tokens) filter (where cost is null), 0) as unpriced_completion_tokens
-from outcomes;
+    account,
+    coalesce(billed, 0) as billed,
+    coalesce(unsettled, 0) as unsettled,
+    coalesce(n_unpriced, 0) as n_unpriced
+from (select distinct account from own)
+left join billed using (account)
+left join unsettled using (account);

@@ -1,4 +1,4 @@
--- A run's unsent requests to one model, numbered in the order of sending. With $ks, only those of
+-- The unsent requests of a run or job, numbered in the order of sending. With $ks, only those of
 -- these conditions from $first_item up to $end_item.
 -- Those that failed go last, so that a streak of prompts that always fail does not stop every rerun
 -- at its start. An item's conditions take turns to go first, since a provider's prompt cache
@@ -23,7 +23,8 @@ select
             state = 'failed',
             place.item_index,
             place.repeat_idx,
-            (turn + place.item_index + place.repeat_idx) % n_conditions
+            (turn + place.item_index + place.repeat_idx) % n_conditions,
+            prompt_hash
     ) - 1 as position,
     prompt_hash,
     repeat_idx,

@@ -1,4 +1,4 @@
--- One row per run, state and kind of error, for the trials that have no response after an error.
+-- One row per run or job, state and kind of error, for what has no response after an error.
 
 select
     run_id,

@@ -1,4 +1,4 @@
--- One row per request that a run wants, with its `state`: stored, batched, failed or pending.
+-- One row per request that a run or job wants, with its `state`: stored, batched, failed or pending.
 -- listed: fetch
 
 select prompt_hash, model_key, repeat_idx, coalesce(state, 'stored') as state, error

@@ -1,4 +1,4 @@
--- One row per run: what the responses that it uses cost, each counted once, whichever run paid,
+-- One row per run or job: what the responses that it uses cost, each counted once, whoever paid,
 -- with the billed failures before them. `total_cost` is null unless every response has a cost.
 
 select

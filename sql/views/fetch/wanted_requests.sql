@@ -1,5 +1,5 @@
--- One row per use of a request by a run, with its place in that run's order of sending. Trials are
--- the only source of requests; another would be a further branch of a union.
+-- One row per use of a request by a trial or a job. For a job, `run_id` holds the job's id, here and
+-- in the views on this one. `place` orders a run's requests; a job's have no order.
 
 select
     prompt_hash,
@@ -10,3 +10,6 @@ select
     sampling_seed,
     prompt_chars
 from trials
+union all
+select prompt_hash, model_key, 0, job_id, null, sampling_seed, prompt_chars
+from job_requests

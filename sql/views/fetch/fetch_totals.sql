@@ -1,0 +1,39 @@
+-- One row per run or job: its trials or requests by state, and the attempts of its own fetches.
+
+with progress as (
+    select
+        run_id,
+        count(*) as n_wanted,
+        count(*) filter (where state is null) as n_done,
+        count(*) filter (where state = 'failed') as n_failed,
+        count(*) filter (where state in ('pending', 'batched')) as n_pending,
+        count(*) filter (where state = 'batched') as n_batched
+    from wanted_requests
+    left join missing_requests using (prompt_hash, model_key, repeat_idx)
+    group by run_id
+),
+
+attempts as (
+    select
+        run_id,
+        sum(cost) as spent,
+        count(*) filter (where cost is null and outcome != 'failure') as n_unpriced,
+        count(*) as n_attempts,
+        count(*) filter (where outcome = 'failure') as n_failed_attempts,
+        count(*) filter (where is_bill_unknown) as n_unknown_bills,
+        median(latency_s) as median_latency_s,
+        max(latency_s) as max_latency_s
+    from bills
+    inner join stored.fetches using (fetch_id)
+    group by run_id
+)
+
+select
+    * replace (
+        coalesce(n_unpriced, 0) as n_unpriced,
+        coalesce(n_attempts, 0) as n_attempts,
+        coalesce(n_failed_attempts, 0) as n_failed_attempts,
+        coalesce(n_unknown_bills, 0) as n_unknown_bills
+    )
+from progress
+left join attempts using (run_id)
