@@ -1,11 +1,11 @@
 """max_cost covers all that a study has ever spent, and bills that are unknown."""
 
 import json
-import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from command import REPO, irwh
+from command import irwh
 from fetching import fetched, planned, settings_for, stored
 from scripted_server import Answer, ScriptedServer, chat, error
 from simulated_server import SimulatedServer, Work, http_error, simulate
@@ -14,10 +14,9 @@ from irwh.fetch.accounts import read_accounts
 from irwh.fetch.estimate import estimate
 from irwh.fetch.unknown_bill import is_bill_unknown
 from irwh.plan.archive import set_archived
-from irwh.plan.runs import stored_run
+from irwh.plan.runs import Run
 from irwh.providers.failures import Failure
 from irwh.providers.replies import Reply
-from irwh.store.store import Store
 
 # A reply of 10 tokens costs $1, which is also its ceiling.
 PRICED = {"prices": {"input_per_million": 0, "output_per_million": 100_000}, "max_tokens": 10}
@@ -57,19 +56,31 @@ def test_no_edit_starts_a_new_count_but_a_new_name_which_says_so_first(capsys):
         assert 'a new count for the study "second"' in capsys.readouterr().err
 
 
-def test_a_run_from_format_1_brings_its_spending_to_its_study():
-    shutil.copytree(REPO / "tests/released/format_1/warehouse", "warehouse")
-    irwh("status")
-    with Store(Path("warehouse")).open() as session:
-        query = "select run_id, spent from run_status where spent > 0"
-        spent = dict(session.db.execute(query).fetchall())
-        runs = [stored_run(session.db, run_id) for run_id in spent]
-        for run in runs:
-            object.__setattr__(run, "config", run.config.model_copy(update={"max_cost": 100}))
-        accounts = read_accounts(session.db, runs)
-    assert spent
-    billed = sum(account.balance(100).billed for account in set(accounts.values()))
-    assert billed >= sum(spent.values()) * (1 - 1e-9)
+def test_plans_from_format_1_bring_their_spending_to_a_study(warehouse):
+    def billed(run_id):
+        run = Run(run_id, "key", (), SimpleNamespace(max_cost=100))
+        return read_accounts(tx.db, [run])[run_id].balance(100).billed
+
+    def plan(run_id, config_run_ids, day, **names):
+        row = {"run_id": run_id, "dataset": "sums", "model": run_id, "planned_at": f"2025-01-{day}"}
+        tx.append_rows("plans", [row | {"config_run_ids": config_run_ids} | names])
+
+    with warehouse.open() as tx:
+        for run_id, cost in {"a": 1, "b": 2, "c": 4, "d": 8}.items():
+            key = {"model_key": "key", "fetch_id": run_id}
+            tx.append_rows("fetches", [key | {"run_id": run_id, "started_at": "2025-01-11"}])
+            reply = {"prompt_hash": run_id, "repeat_idx": 0, "response_text": "4", "cost": cost}
+            tx.append_rows("responses", [key | reply])
+        plan("a", ["a", "b"], 10, experiment_name="first")
+        plan("b", ["a", "b"], 10, experiment_name="second")
+        plan("c", ["c"], 10)
+        plan("d", ["d"], 10)
+        # The copy that the upgrade adds, with a guess at the study.
+        plan("b", ["a", "b"], "10 00:00:00.000001", experiment_name="second", study="second")
+        assert list(map(billed, "abcd")) == [3, 3, 12, 12]
+        plan("b", ["b"], 12, experiment_name="second", study="its_file")
+        plan("e", ["e"], 12, study="sums_e")
+        assert list(map(billed, "be")) == [3, 12]
 
 
 @pytest.mark.parametrize("status", [504, 524])
