@@ -32,6 +32,13 @@ def test_other_models_share_the_cap_even_where_they_change_the_studys_name(name)
     assert spent == [3, 2, None]
 
 
+def test_a_trial_on_the_mock_uses_none_of_the_cap():
+    settings = PRICED | {"experiment_name": "pilot", "max_cost": 2}
+    with ScriptedServer() as server:
+        assert fetched(*planned(server, 3, provider="mock", **settings)).spent
+        assert fetched(*planned(server, 3, **settings)).spent == 2
+
+
 def test_no_edit_starts_a_new_count_but_a_new_name_which_says_so_first(capsys):
     settings = PRICED | {"experiment_name": "pilot", "max_cost": 5}
     with ScriptedServer() as server:

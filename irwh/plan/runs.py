@@ -112,6 +112,8 @@ def paired_runs(db: Connection, first: str, second: str) -> list[tuple[str, str]
     labels = {run["run_id"]: run["label"] for run in found}
     datasets = {run["run_id"]: run["dataset"] for run in found}
     ones, others = find_runs(db, [first]), find_runs(db, [second])
+    if job_ids := [each for each in [*ones, *others] if each not in labels]:
+        raise InputError(f"{job_ids[0]} is a job, which has no effects to compare. Name a run.")
     is_single = len(ones) == len(others) == 1
     pairs = [(a, b) for a in ones for b in others if is_single or labels[a] == labels[b]]
     if len(pairs) > len({labels[a] for a, _ in pairs}):

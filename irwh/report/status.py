@@ -48,8 +48,7 @@ def tallies(db: Connection, fetches: Mapping[str, FetchOutcome]) -> tuple[Tally,
     job_ids = value(db, "select list(job_id) from job_plans") or ()
     attempts = {}
     if any(fetch.fetch_ids for fetch in fetches.values()):
-        found = rows(db, sql_file("fetch/attempts"), parameters)
-        attempts = {row.pop("run_id"): row for row in found}
+        attempts = dict(db.execute(sql_file("fetch/attempts"), parameters).fetchall())
     return tuple(
         Tally(
             fetch=fetch,

@@ -1,12 +1,14 @@
 -- One row per planning of a run or a job, with the account that its spending counts against from
 -- then on. An account is a study. The studies that are named after a dataset and its models share
--- one, since `--model` changes such a name. It reads past the narrowing of the connection.
+-- one, since `--model` changes such a name. The mock's dollars are not real, so they are kept apart.
+-- It reads past the narrowing of the connection.
 with own_plans as (
     select
         run_id, planned_at, study, experiment_name, dataset, provider, model, config,
         config_run_ids,
         list_position(config_run_ids, run_id) as place
     from stored.plans
+    where origin is distinct from 'imported'
     -- An amended plan copies the one just before it, and only guesses the study of an old one.
     qualify lag(planned_at) over (partition by run_id order by planned_at)
         is distinct from planned_at - interval 1 microsecond
@@ -60,7 +62,7 @@ select
     model,
     (config ->> '$.prices.input_per_million')::double / 1e6 as input_price,
     (config ->> '$.prices.output_per_million')::double / 1e6 as output_price,
-    coalesce(
+    if(provider = 'mock', 'the mock runs of ', '') || coalesce(
         'the unnamed studies of "' || dataset || '"', 'the study "' || study || '"'
     ) as account
 from plannings

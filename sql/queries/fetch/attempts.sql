@@ -4,13 +4,7 @@ with just_fetched as (
     from (select unnest($run_ids::varchar[]) as run_id, unnest($fetch_ids::varchar[][]) as own_ids)
 )
 
-select
-    run_id,
-    count(*) as n_attempts,
-    count(*) filter (where outcome = 'failure') as n_failed_attempts,
-    count(*) filter (where is_bill_unknown) as n_unknown_bills,
-    median(latency_s) as median_latency_s,
-    max(latency_s) as max_latency_s
+select run_id, attempt_totals(outcome, is_bill_unknown, latency_s) as totals
 from bills
 inner join just_fetched using (fetch_id)
 group by run_id;

@@ -18,22 +18,20 @@ attempts as (
         run_id,
         sum(cost) as spent,
         count(*) filter (where cost is null and outcome != 'failure') as n_unpriced,
-        count(*) as n_attempts,
-        count(*) filter (where outcome = 'failure') as n_failed_attempts,
-        count(*) filter (where is_bill_unknown) as n_unknown_bills,
-        median(latency_s) as median_latency_s,
-        max(latency_s) as max_latency_s
+        attempt_totals(outcome, is_bill_unknown, latency_s) as totals
     from bills
     inner join stored.fetches using (fetch_id)
     group by run_id
 )
 
 select
-    * replace (
-        coalesce(n_unpriced, 0) as n_unpriced,
-        coalesce(n_attempts, 0) as n_attempts,
-        coalesce(n_failed_attempts, 0) as n_failed_attempts,
-        coalesce(n_unknown_bills, 0) as n_unknown_bills
-    )
+    progress.*,
+    spent,
+    coalesce(n_unpriced, 0) as n_unpriced,
+    coalesce(totals.n_attempts, 0) as n_attempts,
+    coalesce(totals.n_failed_attempts, 0) as n_failed_attempts,
+    coalesce(totals.n_unknown_bills, 0) as n_unknown_bills,
+    totals.median_latency_s,
+    totals.max_latency_s
 from progress
 left join attempts using (run_id)
