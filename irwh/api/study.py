@@ -174,28 +174,28 @@ class Study:
 
         return page_html(self._db, self._report_data, by, _checked(effect))
 
-    def figures(self) -> dict[str, Figure]:
-        """The report's Matplotlib figures, by name."""
+    def figures(self, width: float | None = None) -> dict[str, Figure]:
+        """The report's Matplotlib figures, by name. `width` is in inches."""
         from irwh.report.figures import make_figures
 
-        return dict(make_figures(self._db, self._report_data))
+        return dict(make_figures(self._db, self._report_data, width))
 
     def save_html(
         self, file: PathLike, by: Sequence[str] = (), effect: float | None = None
     ) -> Path:
         return save(Path(file).expanduser(), self.html(by, effect).encode())
 
-    def save_figures(self, folder: PathLike) -> list[Path]:
+    def save_figures(self, folder: PathLike, width: float | None = None) -> list[Path]:
         """Each figure as SVG and PDF."""
         from irwh.report.figures import save_figures
 
-        return save_figures(self._db, self._report_data, writable_folder(folder, "figures"))
+        return save_figures(self._db, self._report_data, writable_folder(folder, "figures"), width)
 
     def save_tables(self, folder: PathLike) -> list[Path]:
         """Each table as Markdown and LaTeX."""
         from irwh.report.tables import save_tables
 
-        return save_tables(self._report_data, writable_folder(folder, "tables"))
+        return save_tables(self._db, self._report_data, writable_folder(folder, "tables"))
 
     def export(self, folder: PathLike, views: bool = True) -> dict[str, int]:
         """Write the tables, and by default the views, as Parquet. Gives their row counts."""

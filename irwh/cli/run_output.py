@@ -8,6 +8,7 @@ from irwh.api.outcome import Outcome
 from irwh.api.study import Study
 from irwh.cli.output import open_warehouse, say, width
 from irwh.report.status import tally_text
+from irwh.report.study_tally import study_tally_text
 from irwh.store.location import Location
 
 if TYPE_CHECKING:
@@ -35,15 +36,18 @@ def run(
 
 
 def print_outcome(study: Study) -> Outcome:
-    """The dashboard, and each run's counts, of a study that was just fetched."""
+    """The counts and the report of a study that was just fetched. Several runs end on findings."""
     outcome = study.outcome
     assert outcome
     is_interrupted = any(each.fetch.is_interrupted for each in outcome.tallies)
     runs = [each for each in outcome.tallies if not each.is_job]
-    if not is_interrupted and any(each.n_fresh or each.n_reused for each in runs):
-        say(study.dashboard(width=width()))
-    for tally in outcome.tallies:
-        say(f"\n{tally_text(tally)}")
-        if folder := outcome.folders.get(tally.run_id):
-            say(f"  Results: {folder}")
+    has_report = not is_interrupted and any(each.n_fresh or each.n_reused for each in runs)
+    report = study.dashboard(width=width()) if has_report else ""
+    jobs = [tally_text(each) for each in outcome.tallies if each.is_job]
+    if len(runs) > 1:
+        blocks = [study_tally_text(runs, outcome.folders.values()), *jobs, report]
+    else:
+        folders = [f"  Results: {folder}" for folder in outcome.folders.values()]
+        blocks = [report, "\n".join([*map(tally_text, runs), *folders]), *jobs]
+    say("\n\n".join(filter(None, blocks)))
     return outcome

@@ -55,12 +55,16 @@ class Figure(MatplotlibFigure):
         return _rendered(self, "svg").decode()
 
 
-def save_figures(db: Connection, report: ReportData, folder: Path) -> list[Path]:
-    drawn = draw(db, report, ["svg", "pdf"])
+def save_figures(
+    db: Connection, report: ReportData, folder: Path, width: float | None = None
+) -> list[Path]:
+    drawn = draw(db, report, ["svg", "pdf"], width)
     return [save(folder / name, content) for name, content in drawn.items()]
 
 
-def make_figures(db: Connection, report: ReportData) -> dict[str, Figure]:
+def make_figures(
+    db: Connection, report: ReportData, width: float | None = None
+) -> dict[str, Figure]:
     """Each figure that has data, by name."""
     with _styled():
         made = {
@@ -77,11 +81,13 @@ def make_figures(db: Connection, report: ReportData) -> dict[str, Figure]:
     return figures
 
 
-def draw(db: Connection, report: ReportData, formats: Sequence[str]) -> dict[str, bytes]:
+def draw(
+    db: Connection, report: ReportData, formats: Sequence[str], width: float | None = None
+) -> dict[str, bytes]:
     """Each figure in each format, by file name."""
     return {
         f"{name}.{kind}": _rendered(figure, kind)
-        for name, figure in make_figures(db, report).items()
+        for name, figure in make_figures(db, report, width).items()
         for kind in formats
     }
 

@@ -8,6 +8,7 @@ from irwh.report import cautions, factors, sections
 from irwh.report.data import ReportData
 from irwh.report.files import save
 from irwh.report.layout import Table
+from irwh.store.db import Connection
 from irwh.text import one_line
 
 _LATEX = str.maketrans(
@@ -23,7 +24,7 @@ _LATEX = str.maketrans(
 )
 
 
-def save_tables(report: ReportData, folder: Path) -> list[Path]:
+def save_tables(db: Connection, report: ReportData, folder: Path) -> list[Path]:
     """Each table as NAME.md and NAME.tex. With several runs, a run's own are NAME_1, NAME_2, ..."""
     is_single = len(report.runs) == 1
     tables = {} if is_single else factors.study_tables(report)

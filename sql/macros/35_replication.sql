@@ -27,7 +27,7 @@ measures as (
     where item_index < end_index and is_primary is not null
     union all by name
     select
-        'accuracy' as kind, k as place, signature, label as name, 1 as reach,
+        'accuracy' as kind, k as place, signature, title as name, 1 as reach,
         true as is_pair, [k] as used_ks, run_id, item_index,
         (select min(look) from contrasts where run_id = item_scores.run_id) as look,
         if(sum(n_unjudged) over (partition by run_id, k) = 0, accuracy, null) as d,

@@ -57,8 +57,8 @@ select
     treated.recipe as recipe,
     kind,
     kind in ('repetition', 'filler') and is_reordered as changes_order,
-    baseline.label as baseline_label,
-    treated.label as label
+    baseline.title as baseline_title,
+    treated.title as title
 from classified
 where kind is not null
 -- Each control gets the condition that is most like it, and any other condition such a baseline.

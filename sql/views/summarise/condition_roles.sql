@@ -11,7 +11,7 @@ with described as (
         recipe,
         parts,
         layout,
-        coalesce(name, recipe) as label,
+        coalesce(name, recipe) as title,
         concat_ws('#', recipe, wording_hash) as signature,
         coalesce(
             contents, ['instruction'] || [if(part in ('pad', 'other'), 'i', part) for part in parts]

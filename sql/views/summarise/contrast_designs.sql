@@ -15,7 +15,7 @@ with named as (
 ),
 
 roles as materialized (
-    select run_id, k, first_k, recipe, label, signature from condition_roles
+    select run_id, k, first_k, recipe, title, signature from condition_roles
 ),
 
 terms as (
@@ -29,7 +29,7 @@ terms as (
     union all
     select
         run_id,
-        label || ' against ' || baseline_label,
+        title || ' against ' || baseline_title,
         if(kind = 'repetition' and changes_order, 'reordering', kind),
         unnest([k, baseline_k]),
         unnest([1, -1]),
@@ -59,7 +59,7 @@ gathered as (
         list_sort(list(struct_pack(signature, k, total))) as listed,
         count(*) = 2 and max(total) = 1 as is_pair,
         arg_min(struct_pack(k, recipe), total) as low,
-        arg_max(struct_pack(k, recipe, label), total) as high
+        arg_max(struct_pack(k, recipe, title), total) as high
     from terms
     inner join roles using (run_id, k)
     group by run_id, name, kind
@@ -82,9 +82,9 @@ described as (
             name,
             if(is_pair and kind != 'named', high.recipe || ' against ' || low.recipe, null),
             if(
-                is_pair and kind != 'named' and high.label != high.recipe
+                is_pair and kind != 'named' and high.title != high.recipe
                 and row_number() over (partition by run_id, high.k order by first_place, low.k) = 1,
-                high.label,
+                high.title,
                 null
             )
         ]) as names,

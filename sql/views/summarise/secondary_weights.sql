@@ -20,7 +20,7 @@ with steps as materialized (
         case kind
             when 'repetition' then 'repeating ' || subject
             when 'insight' then 'adding {i}'
-            else pairs.label || ' against ' || baseline_label
+            else pairs.title || ' against ' || baseline_title
         end as change,
         -- Null unless each repeated part has as many copies as the others.
         if(

@@ -1,0 +1,1 @@
+"""The command that has a model decide doubtful replies."""
