@@ -253,12 +253,10 @@ class Study:
         self, folder: PathLike = "batches", shards: int | None = None
     ) -> dict[str, BatchWritten]:
         """Save each run's unsent requests as batch files, and hold them back from fetches."""
-        from irwh.fetch.batch import write_batch
+        from irwh.fetch.batch import write_batches
 
         path = Path(folder).expanduser()
-        written = {
-            run.run_id: write_batch(self._store, run, path, shards) for run in self._stored_runs()
-        }
+        written = write_batches(self._store, self._stored_runs(), path, shards)
         refresh_catalog(self._store)
         return written
 
@@ -285,7 +283,6 @@ class Study:
         """The runs with their settings, for a call that is about to change the warehouse."""
         self._store.require_writable()
         self.close()
-        # The whole warehouse, since a run shares its cap with others of its config.
         with self._store.open() as session:
             compute_once(session.db, "runs")
             return [stored_run(session.db, run_id) for run_id in self.run_ids]

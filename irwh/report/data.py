@@ -86,6 +86,8 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
         db, "condition_summary", "contrasts", "transition_counts", "run_details", "choice_summary"
     )
     settings = {row["run_id"]: row for row in rows(db, "from run_details")}
+    if jobs := [each for each in run_ids if each not in settings]:
+        raise InputError(f"{jobs[0]} is a job, which has no report. Try irwh status.")
     conditions = grouped(rows(db, sql_file("report/conditions")), "run_id")
     transitions = grouped(rows(db, "from transition_counts"), "run_id")
     contrasts = grouped(rows(db, sql_file("report/contrasts")), "run_id")

@@ -10,7 +10,8 @@ from irwh.plan.runs import Run
 from irwh.report.cautions import leaked_items, repeated_rows
 from irwh.report.datasets import readings_text
 from irwh.report.design import design_text
-from irwh.report.layout import WIDTH, paragraph
+from irwh.report.factor_costs import factor_costs, known_totals
+from irwh.report.layout import WIDTH, paragraph, table_text
 from irwh.report.wording import prompt_text
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows
@@ -18,27 +19,39 @@ from irwh.store.texts import with_texts
 from irwh.store.views import compute_once
 from irwh.text import dollars, plain
 
+# Past this many runs, a dry run shows some of them, and counts the rest by factor.
+MOST_RUNS_SHOWN = 8
+
 
 def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) -> str:
-    sections, shown = [readings_text(db, [run.run_id for run in runs])], set()
+    """What several runs share, such as a prompt or their contrasts, is shown once."""
+    sections = [readings_text(db, [run.run_id for run in runs])]
     compute_once(db, "run_items")
     samples = {row["run_id"]: row for row in rows(db, sql_file("report/design_warnings"))}
+    is_brief = len(runs) > MOST_RUNS_SHOWN
+    levels_shown: set[tuple[str, str]] = set()
     for run, costs in zip(runs, estimates, strict=True):
-        trials = rows(db, sql_file("report/first_trials"), [run.run_id])
-        prompts = with_texts(db, trials, "prompts", ["prompt"])
-        # Runs that differ only in the model show their prompts once.
-        for row in prompts:
-            if row["prompt"] not in shown:
-                sections.append(_prompt(row))
-        shown |= {row["prompt"] for row in prompts}
-        recipes = ", ".join(_title(row) for row in prompts)
-        sections += [_design(db, run, recipes, costs), design_text(db, run.run_id)]
+        # In a large grid, a cell is shown only if it has a level that no earlier one had.
+        levels = set((run.config.factors or {"run": run.config.experiment_name or ""}).items())
+        if not (is_brief and levels <= levels_shown):
+            levels_shown |= levels
+            sections += _run_sections(db, run, costs)
         sections += [
             paragraph(warning, WIDTH, "! ") for warning in _warnings(run, samples[run.run_id])
         ]
+    if is_brief:
+        sections.append(f"Of the {len(runs):,} runs, those above show each level once.")
     if len(runs) > 1:
-        sections.append(_total(estimates))
-    return plain("\n\n".join([*sections, "Dry run: nothing was sent or stored."]))
+        sections += [table_text(factor_costs(runs, estimates), WIDTH), _total(estimates)]
+    sections += [_cap(estimates), "Dry run: nothing was sent or stored."]
+    return plain("\n\n".join(dict.fromkeys(filter(None, sections))))
+
+
+def _run_sections(db: Connection, run: Run, costs: Estimate) -> list[str]:
+    trials = rows(db, sql_file("report/first_trials"), [run.run_id])
+    prompts = with_texts(db, trials, "prompts", ["prompt"])
+    recipes = ", ".join(_title(row) for row in prompts)
+    return [*map(_prompt, prompts), _design(db, run, recipes, costs), design_text(db, run.run_id)]
 
 
 def _warnings(run: Run, sample: Row) -> list[str]:
@@ -74,22 +87,26 @@ def _design(db: Connection, run: Run, recipes: str, costs: Estimate) -> str:
     calls += [f"{costs.n_batched:,} out in batch files"] if costs.n_batched else []
     facts = {
         "Model": f"{stored['label']} ({stored['provider']})",
+        "Cell": ", ".join(
+            f"{factor}={level}" for factor, level in (run.config.factors or {}).items()
+        ),
         "Items": "; ".join(
             [f"{stored['n_items']:,} of {stored['dataset']}, {stored['mode']} mode", *left_out]
         ),
         "Conditions": recipes,
         "Repeats": stored["repeats"],
         "Calls": ", ".join(calls),
-        "Cost": _cost(run, costs),
+        "Cost": _cost(costs),
     }
     lines = [
         textwrap.fill(str(fact), 79, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
         for name, fact in facts.items()
+        if fact
     ]
     return "\n".join([f"Run {run.run_id}", *lines])
 
 
-def _cost(run: Run, costs: Estimate) -> str:
+def _cost(costs: Estimate) -> str:
     if not costs.n_needed:
         return "nothing to pay"
     if costs.cost is None:
@@ -98,19 +115,24 @@ def _cost(run: Run, costs: Estimate) -> str:
     text = f"about {dollars(costs.cost)} ({basis})"
     if costs.ceiling is not None:
         text += f", at most {dollars(costs.ceiling)} (every reply at max_tokens)"
-    if run.config.max_cost is not None:
-        text += f"; max_cost is {dollars(run.config.max_cost)}"
-        text += ", so expect the run to stop short" if costs.cost > run.config.max_cost else ""
     return text
 
 
 def _total(estimates: Sequence[Estimate]) -> str:
-    wanted = [each for each in estimates if each.n_needed]
-    text = f"In all: {sum(each.n_needed for each in wanted):,} calls needed"
-    for words, amounts in (
-        ("about", [e.cost for e in wanted]),
-        ("at most", [e.ceiling for e in wanted]),
-    ):
-        if amounts and None not in amounts:
-            text += f", {words} {dollars(sum(filter(None, amounts)))}"
-    return f"{text}."
+    n_needed = sum(each.n_needed for each in estimates)
+    amounts = zip(("about", "at most"), known_totals(estimates), strict=True)
+    costs = [
+        f"{words} {dollars(amount)}" for words, amount in amounts if n_needed and amount is not None
+    ]
+    return ", ".join([f"In all: {n_needed:,} calls needed", *costs]) + "."
+
+
+def _cap(estimates: Sequence[Estimate]) -> str:
+    balances = [each.balance for each in estimates if each.balance]
+    if not balances:
+        return ""
+    balance = min(balances, key=lambda each: each.left)
+    is_short = sum(each.cost or 0 for each in estimates) > balance.left
+    warning = " Expect the run to stop short." if is_short else ""
+    cap = "" if balance.is_new else f"max_cost is {dollars(balance.max_cost)}: "
+    return paragraph(f"{cap}{balance}.{warning}", WIDTH)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # A kill can leave some of a commit's parts on disk, where the next command finds them. The rows of
 # these tables say that other rows are complete, so they are put in place last.
-_PLACED_LAST = ("fetches", "loads", "plans")
+_PLACED_LAST = ("fetches", "loads", "plans", "job_plans")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ with faults as (
     union all
     select 'runs have no trial', run_id from runs anti join trials using (run_id)
     union all
+    select 'job requests have no prompt', job_id from job_requests anti join prompts using (prompt_hash)
+    union all
     select 'responses have no text', prompt_hash from responses where response_text is null
 )
 
