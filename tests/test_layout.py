@@ -11,7 +11,7 @@ from command import REPO
 ORDER = [
     *("errors", "resources", "text", "hashing", "env", "listener", "lines"),
     *("providers", "config", "store", "load", "plan", "fetch", "score"),
-    *("summarise", "report", "exchange", "api", "cli"),
+    *("summarise", "report", "exchange", "api", "view", "cli"),
 ]
 MODULES = {
     ".".join(file.relative_to(REPO).with_suffix("").parts).removesuffix(".__init__"): file

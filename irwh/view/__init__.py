@@ -1,0 +1,1 @@
+"""`irwh view`: the warehouse in a browser."""

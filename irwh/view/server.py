@@ -1,0 +1,177 @@
+"""The HTTP server.
+
+Each connection has a thread, but studies are read on the thread that calls `serve`. So they need
+no lock, Ctrl-C stops a long query, and the list of studies answers while a large one opens.
+"""
+
+import errno
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from queue import SimpleQueue
+from socketserver import ThreadingTCPServer
+from typing import Any
+
+from irwh.errors import InputError, IrwhError
+from irwh.view import guards
+from irwh.view.address import Query
+from irwh.view.overview import NotFoundError
+from irwh.view.pages import Pages
+from irwh.view.rendering import render, script, stylesheet
+
+HOST = "127.0.0.1"
+IDLE_CONNECTION_S = 30
+_STOP_POLL_S = 0.05
+
+# Gives the message for an error that is no fault in irwh, such as a damaged file.
+Explain = Callable[[Exception], IrwhError | None]
+
+
+@dataclass(frozen=True)
+class Response:
+    text: str
+    status: HTTPStatus = HTTPStatus.OK
+    content_type: str = "text/html"
+    policy: str = guards.POLICY
+    location: str | None = None
+
+
+class Viewer(ThreadingTCPServer):
+    """Listens from the moment it is made. Port 0 takes a free one."""
+
+    daemon_threads = True
+    # On Windows this would let two servers share a port.
+    allow_reuse_address = sys.platform != "win32"
+    request_queue_size = 64
+
+    def __init__(self, root: Path, port: int, explain: Explain) -> None:
+        self.pages = Pages(root)
+        self._explain = explain
+        self._jobs: SimpleQueue[tuple[Callable[[], Response], Future[Response]] | None]
+        self._jobs = SimpleQueue()
+        try:
+            super().__init__((HOST, port), _Handler)
+        except OSError as error:
+            is_taken = error.errno == errno.EADDRINUSE
+            cause = "is already in use" if is_taken else f"cannot be used ({error.strerror})"
+            raise InputError(
+                f"Port {port} {cause}. Choose another with --port, or a free one with --port 0."
+            ) from None
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.server_address[1]}/"
+
+    def serve(self) -> None:
+        """Answer until `stop` or Ctrl-C."""
+        threading.Thread(target=self.serve_forever, args=[_STOP_POLL_S], daemon=True).start()
+        try:
+            for step in self.pages.warm_up_steps():
+                # A visitor goes first. If a step fails, the page that needs it will say why.
+                if self._jobs.empty():
+                    self._attempt(step)
+            while job := self._jobs.get():
+                work, answer = job
+                answer.set_result(self._attempt(work))
+        finally:
+            self.shutdown()
+            self.pages.overview.close()
+            self.pages.studies.keep_at_most(0)
+
+    def stop(self) -> None:
+        self._jobs.put(None)
+
+    def get(self, path: str, query: Query) -> Response:
+        pages = self.pages
+        if path == "/viewer.css":
+            return Response(stylesheet(), content_type="text/css")
+        if path == "/viewer.js":
+            return Response(script(), content_type="text/javascript")
+        if path == "/":
+            try:
+                return Response(pages.home())
+            except Exception as error:
+                return self._error_page(error)
+        if path == "/report":
+            return self._in_turn(lambda: Response(pages.report(query), policy=guards.REPORT_POLICY))
+        routes = {
+            "/findings": pages.findings,
+            "/items": pages.items,
+            "/item": pages.item,
+            "/passage": pages.passage,
+        }
+        if path not in routes:
+            return self._error_page(NotFoundError("There is no such page."))
+        return self._in_turn(lambda: Response(routes[path](query)))
+
+    def _in_turn(self, work: Callable[[], Response]) -> Response:
+        answer: Future[Response] = Future()
+        self._jobs.put((work, answer))
+        return answer.result()
+
+    def _attempt(self, work: Callable[[], Any]) -> Any:
+        try:
+            return work()
+        except Exception as error:
+            if not isinstance(error, InputError):
+                # A study may be left half computed.
+                self.pages.studies.keep_at_most(0)
+            return self._error_page(error)
+
+    def _error_page(self, error: Exception) -> Response:
+        explained = self._explain(error)
+        # DuckDB turns Ctrl-C into an error of its own.
+        if explained and explained.exit_code == 130:
+            raise KeyboardInterrupt
+        status = HTTPStatus.INTERNAL_SERVER_ERROR
+        if isinstance(error, InputError):
+            is_absent = isinstance(error, NotFoundError)
+            status = HTTPStatus.NOT_FOUND if is_absent else HTTPStatus.BAD_REQUEST
+        details = None if explained else "".join(traceback.format_exception(error))
+        message = str(explained or "This is a fault in irwh.")
+        return Response(render("error", status=status, message=message, details=details), status)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Viewer
+    timeout = IDLE_CONNECTION_S
+
+    def handle(self) -> None:
+        # The user has gone on to another page.
+        with suppress(ConnectionError):
+            super().handle()
+
+    def do_GET(self) -> None:
+        if reason := guards.refusal(self.command, self.headers):
+            self._send(Response(reason, HTTPStatus.FORBIDDEN, "text/plain"))
+        else:
+            path, _, query = self.path.partition("?")
+            self._send(self.server.get(path, Query(query)))
+
+    do_HEAD = do_GET
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Only the command line prints."""
+
+    def _send(self, response: Response) -> None:
+        body = response.text.encode(errors="backslashreplace")
+        self.send_response(response.status)
+        headers = guards.HEADERS | {
+            "Content-Type": f"{response.content_type}; charset=utf-8",
+            "Content-Length": str(len(body)),
+            "Content-Security-Policy": response.policy,
+        }
+        if response.location:
+            headers["Location"] = response.location
+        for name, text in headers.items():
+            self.send_header(name, text)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
