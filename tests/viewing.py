@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 import aiohttp
 
+from irwh import Warehouse
 from irwh.cli.failures import explain
 from irwh.view.address import link
 from irwh.view.server import Viewer
@@ -40,7 +41,7 @@ class Client:
 
 @contextmanager
 def serving(root):
-    with Viewer(root, 0, explain) as viewer:
+    with Viewer(Warehouse(root), 0, explain) as viewer:
         thread = threading.Thread(target=viewer.serve)
         thread.start()
         client = Client(viewer.server_address[1])
@@ -84,7 +85,9 @@ class Browser:
         return found.get("result", {}).get("value")
 
     def wait(self, expression):
-        return eventually(lambda: self.value(f"document.readyState == 'complete' && ({expression})"))
+        return eventually(
+            lambda: self.value(f"document.readyState == 'complete' && ({expression})")
+        )
 
     @contextmanager
     def navigating(self):

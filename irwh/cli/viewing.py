@@ -27,7 +27,7 @@ def view(
     from irwh.view.server import Viewer
 
     opened = open_warehouse(warehouse)
-    with Viewer(opened.path, port, explain) as viewer, suppress(KeyboardInterrupt):
+    with Viewer(opened, port, explain) as viewer, suppress(KeyboardInterrupt):
         # This refuses a wrong path, and stores the grades of what is new. A fetch does that itself.
         if not read_state(opened.path).fetching:
             opened.status()

@@ -120,5 +120,7 @@ def _rebuilt(element: Element, depth: int) -> str:
         if name in _ATTRIBUTES and re.fullmatch(_ATTRIBUTES[name], given)
     )
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), element.text or "")
+    if tag == "mi" and len(text) > 1 and text.isalpha():
+        attributes += ' class="function"'
     children = "".join(_rebuilt(child, depth + 1) for child in element)
     return f"<{tag}{attributes}>{html.escape(plain(text))}{children}</{tag}>"

@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from irwh.load.posed import with_problems
 from irwh.report import cautions
-from irwh.view.address import Query, link
+from irwh.view.address import Query
+from irwh.view.changes import read_state
 from irwh.view.items import FILTERS, PAGE_ITEMS, Selection, item_trials, read_sides, telling_repeat
 from irwh.view.markup import Typesetter
 from irwh.view.overview import NotFoundError, Overview
 from irwh.view.rendering import render, with_navigation
-from irwh.view.studies import SEARCHED_CHARS, OpenStudies, OpenStudy
+from irwh.view.studies import MAX_OPEN_STUDIES, SEARCHED_CHARS, OpenStudies, OpenStudy
 
 # More conditions than this are shown side by side a group at a time.
 MAX_SIDES = 6
@@ -88,24 +91,30 @@ class Pages:
     def passage(self, query: Query) -> str:
         """One passage of a trial, which the item's page loads when its fold is opened."""
         study = self._study(query)
-        trials = item_trials(study.db, query.required("run"), query.required("id"))
-        wanted = query.number("k"), query.number("repeat")
-        own = [trial for trial in trials if (trial["k"], trial["repeat_idx"]) == wanted]
-        for side in read_sides(study.db, own) if own else ():
-            for place, passage in enumerate([*side.prompt, *side.reply]):
-                if place == query.number("place"):
-                    return self._render("passage", query, study, trial=side.trial, passage=passage)
-        raise NotFoundError("This item has no such passage.")
+        run, k, repeat = study.run(query.text("run")), query.number("k"), query.number("repeat")
+        trials = item_trials(study.db, run.run_id, query.required("id"))
+        if not (own := [row for row in trials if (row["k"], row["repeat_idx"]) == (k, repeat)]):
+            raise NotFoundError("This item has no such condition and repeat.")
+        [side] = read_sides(study.db, own)
+        passages = dict(enumerate([*side.prompt, *side.reply]))
+        if (place := query.number("place")) not in passages:
+            raise NotFoundError("This trial has no such passage.")
+        [condition] = [row for row in run.conditions if row["k"] == k]
+        return self._render(
+            "passage", query, study, trial=side.trial, condition=condition, passage=passages[place]
+        )
 
-    def warm_up_steps(self) -> list[Callable[[], object]]:
-        """What makes the first visit to the latest study quick. Nothing, beside a fetch."""
-        studies = self.overview.listing().studies
-        if not studies or any(
-            run["state"] == "fetching" for each in studies.values() for run in each
-        ):
+    def warm_up(self) -> list[Callable[[], str]]:
+        """The visits that make later ones to the latest studies quick. None, beside a fetch."""
+        if read_state(self.root).fetching:
             return []
-        query = Query(link("", study=next(iter(studies))).removeprefix("?"))
-        return [lambda: self.findings(query), lambda: self.items(query), lambda: self.report(query)]
+        # One place stays free, for a study that is visited meanwhile.
+        latest = list(self.overview.listing().studies)[: MAX_OPEN_STUDIES - 1]
+        return [
+            partial(page, Query(urlencode({"study": name})))
+            for page in (self.items, self.report)
+            for name in latest
+        ]
 
     def _study(self, query: Query) -> OpenStudy:
         return self.studies.get(self.overview.listing().runs_of(query.required("study")))

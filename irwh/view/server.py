@@ -5,6 +5,8 @@ no lock, Ctrl-C stops a long query, and the list of studies answers while a larg
 """
 
 import errno
+import re
+import secrets
 import sys
 import threading
 import traceback
@@ -14,20 +16,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from pathlib import Path
 from queue import SimpleQueue
 from socketserver import ThreadingTCPServer
 from typing import Any
 
+from irwh.api.warehouse import Warehouse
 from irwh.errors import InputError, IrwhError
 from irwh.view import guards
 from irwh.view.address import Query
+from irwh.view.labelling import Labelling
 from irwh.view.overview import NotFoundError
 from irwh.view.pages import Pages
 from irwh.view.rendering import render, script, stylesheet
 
 HOST = "127.0.0.1"
 IDLE_CONNECTION_S = 30
+MAX_FORM_BYTES = 10_000
 _STOP_POLL_S = 0.05
 
 # Gives the message for an error that is no fault in irwh, such as a damaged file.
@@ -43,6 +47,10 @@ class Response:
     location: str | None = None
 
 
+def _refused(status: HTTPStatus, reason: str) -> Response:
+    return Response(reason, status, "text/plain")
+
+
 class Viewer(ThreadingTCPServer):
     """Listens from the moment it is made. Port 0 takes a free one."""
 
@@ -51,8 +59,9 @@ class Viewer(ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"
     request_queue_size = 64
 
-    def __init__(self, root: Path, port: int, explain: Explain) -> None:
-        self.pages = Pages(root)
+    def __init__(self, warehouse: Warehouse, port: int, explain: Explain) -> None:
+        self.pages = Pages(warehouse.path)
+        self._labelling = Labelling(warehouse, self.pages.overview)
         self._explain = explain
         self._jobs: SimpleQueue[tuple[Callable[[], Response], Future[Response]] | None]
         self._jobs = SimpleQueue()
@@ -73,11 +82,13 @@ class Viewer(ThreadingTCPServer):
         """Answer until `stop` or Ctrl-C."""
         threading.Thread(target=self.serve_forever, args=[_STOP_POLL_S], daemon=True).start()
         try:
-            for step in self.pages.warm_up_steps():
+            warm_up = self.pages.warm_up()
+            while True:
                 # A visitor goes first. If a step fails, the page that needs it will say why.
-                if self._jobs.empty():
-                    self._attempt(step)
-            while job := self._jobs.get():
+                while warm_up and self._jobs.empty():
+                    self._attempt(warm_up.pop(0))
+                if not (job := self._jobs.get()):
+                    break
                 work, answer = job
                 answer.set_result(self._attempt(work))
         finally:
@@ -106,10 +117,23 @@ class Viewer(ThreadingTCPServer):
             "/items": pages.items,
             "/item": pages.item,
             "/passage": pages.passage,
+            "/label": self._labelling.page,
         }
         if path not in routes:
             return self._error_page(NotFoundError("There is no such page."))
         return self._in_turn(lambda: Response(routes[path](query)))
+
+    def post(self, path: str, form: Query) -> Response:
+        routes = {"/review": self._labelling.start, "/label": self._labelling.store}
+        if path not in routes:
+            return self._error_page(NotFoundError("There is no such form."))
+        token = form.text("token") or ""
+        if not secrets.compare_digest(token.encode(), self._labelling.token.encode()):
+            reason = "Nothing was stored, as this page is from an earlier irwh view. Load it again."
+            return _refused(HTTPStatus.FORBIDDEN, reason)
+        return self._in_turn(
+            lambda: Response("", HTTPStatus.SEE_OTHER, location=routes[path](form))
+        )
 
     def _in_turn(self, work: Callable[[], Response]) -> Response:
         answer: Future[Response] = Future()
@@ -150,12 +174,23 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         if reason := guards.refusal(self.command, self.headers):
-            self._send(Response(reason, HTTPStatus.FORBIDDEN, "text/plain"))
+            self._send(_refused(HTTPStatus.FORBIDDEN, reason))
         else:
             path, _, query = self.path.partition("?")
             self._send(self.server.get(path, Query(query)))
 
     do_HEAD = do_GET
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        if reason := guards.refusal(self.command, self.headers):
+            self._send(_refused(HTTPStatus.FORBIDDEN, reason))
+        elif not re.fullmatch("[0-9]{1,9}", length) or int(length) > MAX_FORM_BYTES:
+            reason = f"A form should state its length, of at most {MAX_FORM_BYTES:,} bytes."
+            self._send(_refused(HTTPStatus.BAD_REQUEST, reason))
+        else:
+            form = self.rfile.read(int(length)).decode(errors="replace")
+            self._send(self.server.post(self.path, Query(form)))
 
     def log_message(self, format: str, *args: Any) -> None:
         """Only the command line prints."""

@@ -12,7 +12,7 @@ async function fetchElement(address, id) {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  if (event.target.matches("input, select")) return;
+  if (isPosting || event.target.matches("input, select")) return;
   const target = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
     (each) => each.getAttribute("aria-keyshortcuts") === event.key,
   );
@@ -21,6 +21,14 @@ document.addEventListener("keydown", (event) => {
   if (target.matches("input")) target.focus();
   else target.click();
 });
+
+// A second key, pressed before the next reply is shown, must not change this one's label.
+let isPosting = false;
+document.querySelector("form[method=post]")?.addEventListener("submit", (event) => {
+  if (isPosting) event.preventDefault();
+  isPosting = true;
+});
+window.addEventListener("pageshow", () => (isPosting = false));
 
 for (const link of document.querySelectorAll("a.unloaded")) {
   // If loading fails the link stays, and leads to a page that says why.
