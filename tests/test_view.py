@@ -166,6 +166,8 @@ def test_labels_are_blind_guarded_and_stored(warehouse, monkeypatch):
 
         assert "more replies await" in viewer.get(post("/label", **given))
         assert len(doubtful()) == 1
+        pages = [viewer.get("/item", study="a", id=item) for item in ("p0", "p1")]
+        assert "".join(pages).count("Labelled by a person") == 1
         last = post("/review", sample=0, seed=0).rpartition("=")[2]
         assert "All done" in viewer.get(post("/label", case=last, label="wrong"))
     stored = library.Warehouse().sql(

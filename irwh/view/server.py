@@ -32,6 +32,7 @@ from irwh.view.rendering import render, script, stylesheet
 HOST = "127.0.0.1"
 IDLE_CONNECTION_S = 30
 MAX_FORM_BYTES = 10_000
+INTERRUPTED_EXIT_CODE = 130
 _STOP_POLL_S = 0.05
 
 # Gives the message for an error that is no fault in irwh, such as a damaged file.
@@ -152,7 +153,7 @@ class Viewer(ThreadingTCPServer):
     def _error_page(self, error: Exception) -> Response:
         explained = self._explain(error)
         # DuckDB turns Ctrl-C into an error of its own.
-        if explained and explained.exit_code == 130:
+        if explained and explained.exit_code == INTERRUPTED_EXIT_CODE:
             raise KeyboardInterrupt
         status = HTTPStatus.INTERNAL_SERVER_ERROR
         if isinstance(error, InputError):

@@ -84,9 +84,6 @@ class OpenStudies:
         # The one used longest ago comes first.
         self._open: OrderedDict[tuple[str, ...], OpenStudy] = OrderedDict()
 
-    def __len__(self) -> int:
-        return len(self._open)
-
     def get(self, runs: Sequence[Row]) -> OpenStudy:
         """The study of these rows of a `Listing`, opened again if its files have changed."""
         run_ids = tuple(run["run_id"] for run in runs)

@@ -1,6 +1,9 @@
 -- One row per run, the latest first: what it reads, and whether its model was last fetched for it.
 with latest_fetches as (
-    select arg_max(run_id, started_at) as run_id from fetches where via = 'direct' group by model_key
+    select arg_max(run_id, started_at) as run_id
+    from fetches
+    where via = 'direct'
+    group by model_key
 )
 
 select
