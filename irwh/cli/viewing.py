@@ -1,5 +1,6 @@
 """The command that serves the warehouse to a browser."""
 
+import signal
 from contextlib import suppress
 from typing import Annotated
 
@@ -31,5 +32,12 @@ def view(
         # This refuses a wrong path, and stores the grades of what is new. A fetch does that itself.
         if not read_state(opened.path).fetching:
             opened.status()
+
+        def interrupt(*_: object) -> None:
+            # A query turns the exception into an error of its own, which would only fail a page.
+            viewer.stop()
+            raise KeyboardInterrupt
+
+        signal.signal(signal.SIGINT, interrupt)
         say(f"Serving {opened.path} at {viewer.url}\nCtrl-C stops it.")
         viewer.serve()

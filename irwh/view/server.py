@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from socketserver import ThreadingTCPServer
 from typing import Any
 
@@ -32,8 +32,7 @@ from irwh.view.rendering import render, script, stylesheet
 HOST = "127.0.0.1"
 IDLE_CONNECTION_S = 30
 MAX_FORM_BYTES = 10_000
-INTERRUPTED_EXIT_CODE = 130
-_STOP_POLL_S = 0.05
+_STOP_POLL_S = 0.1
 
 # Gives the message for an error that is no fault in irwh, such as a damaged file.
 Explain = Callable[[Exception], IrwhError | None]
@@ -64,8 +63,8 @@ class Viewer(ThreadingTCPServer):
         self.pages = Pages(warehouse.path)
         self._labelling = Labelling(warehouse, self.pages.overview)
         self._explain = explain
-        self._jobs: SimpleQueue[tuple[Callable[[], Response], Future[Response]] | None]
-        self._jobs = SimpleQueue()
+        self._jobs: SimpleQueue[tuple[Callable[[], Response], Future[Response]]] = SimpleQueue()
+        self._is_stopped = False
         try:
             super().__init__((HOST, port), _Handler)
         except OSError as error:
@@ -80,25 +79,27 @@ class Viewer(ThreadingTCPServer):
         return f"http://{HOST}:{self.server_address[1]}/"
 
     def serve(self) -> None:
-        """Answer until `stop` or Ctrl-C."""
+        """Answer until `stop`. While nobody asks, prepare the latest studies."""
         threading.Thread(target=self.serve_forever, args=[_STOP_POLL_S], daemon=True).start()
         try:
-            warm_up = self.pages.warm_up()
-            while True:
-                # A visitor goes first. If a step fails, the page that needs it will say why.
-                while warm_up and self._jobs.empty():
+            # If a step fails, the page that needs it will say why.
+            warm_up: list[Callable[[], object]] = []
+            self._attempt(lambda: warm_up.extend(self.pages.warm_up()))
+            while not self._is_stopped:
+                if warm_up and self._jobs.empty():
                     self._attempt(warm_up.pop(0))
-                if not (job := self._jobs.get()):
-                    break
-                work, answer = job
-                answer.set_result(self._attempt(work))
+                    continue
+                # An endless wait would miss a signal that came just before it.
+                with suppress(Empty):
+                    work, answer = self._jobs.get(timeout=_STOP_POLL_S)
+                    answer.set_result(self._attempt(work))
         finally:
             self.shutdown()
             self.pages.overview.close()
             self.pages.studies.keep_at_most(0)
 
     def stop(self) -> None:
-        self._jobs.put(None)
+        self._is_stopped = True
 
     def get(self, path: str, query: Query) -> Response:
         pages = self.pages
@@ -152,9 +153,6 @@ class Viewer(ThreadingTCPServer):
 
     def _error_page(self, error: Exception) -> Response:
         explained = self._explain(error)
-        # DuckDB turns Ctrl-C into an error of its own.
-        if explained and explained.exit_code == INTERRUPTED_EXIT_CODE:
-            raise KeyboardInterrupt
         status = HTTPStatus.INTERNAL_SERVER_ERROR
         if isinstance(error, InputError):
             is_absent = isinstance(error, NotFoundError)
