@@ -197,12 +197,18 @@ class Study:
 
         return save_tables(self._db, self._report_data, writable_folder(folder, "tables"))
 
-    def export(self, folder: PathLike, views: bool = True) -> dict[str, int]:
-        """Write the tables, and by default the views, as Parquet. Gives their row counts."""
-        from irwh.exchange.export import check_destination, write_export
+    def export(self, folder: PathLike, views: bool = True, bundle: bool = False) -> dict[str, int]:
+        """Write the tables, and by default the views, as Parquet. Gives their row counts.
+
+        `bundle` adds what a reviewer needs: the findings, config, report and a README.
+        """
+        from irwh.exchange.bundle import write_bundle
+        from irwh.exchange.export import check_destination, table_queries, write_export
 
         destination = check_destination(Path(folder).expanduser(), self._store.root)
-        return write_export(self._db, destination, views)
+        if bundle:
+            return write_bundle(self._db, destination, self.run_ids, self.html(), views)
+        return write_export(self._db, destination, table_queries(self._db, views))
 
     def doubtful_cases(self) -> Iterator[Case]:
         """The distinct replies that the rules cannot settle and nobody has, one at a time."""

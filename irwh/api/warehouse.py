@@ -201,7 +201,7 @@ class Warehouse:
 
     def export(self, folder: PathLike, views: bool = True) -> dict[str, int]:
         """Write the tables, and by default the views, as Parquet. Gives their row counts."""
-        from irwh.exchange.export import check_destination, write_export
+        from irwh.exchange.export import check_destination, table_queries, write_export
 
         destination = check_destination(Path(folder).expanduser(), self.path)
         with open_graded(self._reading()) as session:
@@ -212,7 +212,7 @@ class Warehouse:
                     f'"{folder}" is a run or a study. The folder comes first: irwh export DIR '
                     f"{folder}. To export every run to a folder of that name, make it first."
                 )
-            return write_export(session.db, destination, views)
+            return write_export(session.db, destination, table_queries(session.db, views))
 
     def import_from(self, *paths: PathLike) -> Imported:
         """Merge in warehouses, exports or the original tool's result folders: all, or none."""
@@ -243,7 +243,7 @@ class Warehouse:
         return replace(self.label(sheet.labels), n_blank=sheet.n_blank)
 
     def verify(self) -> Verification:
-        """Recheck the files, hashes and keys."""
+        """Recheck the files, hashes and keys, and recompute a bundle's findings."""
         from irwh.exchange.verify import verify
 
         self._require_existing(is_needed=True)

@@ -112,6 +112,10 @@ def export(
     runs: Runs = None,
     config: Config = None,
     views: Annotated[bool, typer.Option(help="The tables alone are enough for an import.")] = True,
+    bundle: Annotated[
+        bool,
+        typer.Option("--bundle", help="For a reviewer: add a study's report, config and README."),
+    ] = False,
     warehouse: Warehouse = None,
 ) -> None:
     """Write each table and view as DIR/NAME.parquet, for all or some runs.
@@ -121,11 +125,17 @@ def export(
     from irwh.cli.output import named_study, open_warehouse, say
 
     opened = open_warehouse(warehouse)
-    counts = (named_study(opened, runs, config) or opened).export(folder, views)
+    if bundle:
+        study = opened.study(*(runs or ()), config=config)
+        counts = study.export(folder, views, bundle=True)
+    else:
+        counts = (named_study(opened, runs, config) or opened).export(folder, views)
     say(
         f"Wrote {len(counts)} Parquet files to {folder}: {counts['trials']:,} trials and "
         f"{counts['responses']:,} responses."
     )
+    if bundle:
+        say(f"With them are the report and config of {study.name}. README.md says how to recheck.")
 
 
 @app.command("import")
@@ -170,8 +180,12 @@ def verify(
     ] = False,
     warehouse: Warehouse = None,
 ) -> None:
-    """Recheck files, hashes and keys, and name what is damaged."""
+    """Recheck files, hashes and keys, and name what is damaged.
+
+    On a bundle it also recomputes the findings from the responses, and names any that differ.
+    """
     from irwh.cli.output import open_warehouse, say
+    from irwh.store.exports import is_export
 
     opened = open_warehouse(warehouse)
     if drop_damaged and (dropped := opened.drop_damaged()):
@@ -179,6 +193,11 @@ def verify(
         say("Now import a backup or run the configs again, and then verify again.")
         return
     found = opened.verify()
+    if found.damage and is_export(opened.path):
+        raise IrwhError(
+            "\n  ".join([f"{opened.path} does not hold up:", *found.damage])
+            + "\nCopy the export again, or ask its author."
+        )
     if found.damage:
         raise IrwhError(
             "\n  ".join([f"{opened.path} is damaged:", *found.damage])
@@ -191,3 +210,5 @@ def verify(
         f"No damage: {found.n_files:,} files, {found.n_responses:,} responses; hashes, keys and "
         "links hold."
     )
+    if found.n_findings is not None:
+        say(f"All {found.n_findings:,} rows of findings are as the responses give them.")

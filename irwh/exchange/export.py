@@ -1,6 +1,9 @@
 """Export: each table and view as one Parquet file."""
 
 import tempfile
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -9,7 +12,7 @@ import pyarrow as pa
 from irwh.errors import InputError
 from irwh.score.result_texts import ORDER, TEXT_COLUMNS, result_texts
 from irwh.store.db import Connection, literal, value
-from irwh.store.exports import INDEX, ExportIndex
+from irwh.store.exports import INDEX, BundleIndex, ExportIndex, read_index
 from irwh.store.files import file_sha256
 from irwh.store.location import holds_parts
 from irwh.store.parquet import FileWriter, query_batches, schema_of
@@ -36,38 +39,81 @@ def check_destination(folder: Path, warehouse: Path) -> Path:
     return folder
 
 
-def write_export(db: Connection, folder: Path, with_views: bool) -> dict[str, int]:
-    """Write the connection's tables, and views if asked. Gives each one's row count."""
-    described = [name for (name,) in db.execute("select name from descriptions").fetchall()]
-    names = [name for name in described if name not in SKIPPED] if with_views else fact_tables()
-    compute_once(db, *(name for name in names if name in views()))
+def table_queries(db: Connection, with_views: bool) -> dict[str, str]:
+    """The connection's tables, and views if asked, each with the query for its rows."""
+    names = (
+        [name for name in _described(db) if name not in SKIPPED] if with_views else fact_tables()
+    )
+    return {name: f"from {name}" for name in names}
+
+
+def write_export(
+    db: Connection,
+    folder: Path,
+    queries: Mapping[str, str],
+    bundle: BundleIndex | None = None,
+    documents: Mapping[str, str] | None = None,
+) -> dict[str, int]:
+    """Write each query as NAME.parquet, and a bundle's `documents`. Gives the row counts."""
+    documents = documents or {}
+    outdated = _replaceable_files(folder, documents)
+    outdated += [folder / f"{name}.parquet" for name in _described(db)]
+    compute_once(db, *(name for name in queries if name in views()))
     folder.mkdir(parents=True, exist_ok=True)
-    counts, sums = {}, {}
     # All files are written before any is replaced, so a failure leaves an earlier export whole.
     with tempfile.TemporaryDirectory(prefix=".irwh-", dir=folder) as scratch:
-        for name in names:
-            file = Path(scratch, f"{name}.parquet")
-            counts[name] = _write(db, name, file)
-            sums[file.name] = file_sha256(file)
-        ExportIndex(sums).write(folder)
-        for name in described:
-            (folder / f"{name}.parquet").unlink(missing_ok=True)
+        files = {name: Path(scratch, f"{name}.parquet") for name in queries}
+        counts = {name: _write(db, name, queries[name], file) for name, file in files.items()}
+        for name, text in documents.items():
+            Path(scratch, name).write_bytes(text.encode())
+        if bundle:
+            hashes = {name: file_sha256(Path(scratch, name)) for name in documents}
+            bundle = replace(bundle, documents=hashes)
+        hashes = {file.name: file_sha256(file) for file in files.values()}
+        ExportIndex(hashes, bundle=bundle).write(folder)
+        for file in outdated:
+            file.unlink(missing_ok=True)
         for file in Path(scratch).iterdir():
             file.replace(folder / file.name)
     return counts
 
 
-def _write(db: Connection, name: str, file: Path) -> int:
+def _described(db: Connection) -> list[str]:
+    return [name for (name,) in db.execute("select name from descriptions").fetchall()]
+
+
+def _replaceable_files(folder: Path, new_documents: Collection[str]) -> list[Path]:
+    """The files of an earlier export. A document that someone wrote or edited is never replaced."""
+    earlier = ExportIndex({})
+    # A damaged index is mended by exporting again.
+    with suppress(InputError, FileNotFoundError):
+        earlier = read_index(folder)
+    unedited = [
+        name
+        for name, sha256 in earlier.documents.items()
+        if (folder / name).is_file() and file_sha256(folder / name) == sha256
+    ]
+    for name in new_documents:
+        if name not in unedited and (folder / name).exists():
+            raise InputError(
+                f"{folder / name} is not as irwh wrote it, and the bundle would replace it. Move "
+                "it, or name another folder."
+            )
+    parquet = [name for name in earlier.sha256 if name.endswith(".parquet")]
+    return [folder / name for name in [*parquet, *unedited]]
+
+
+def _write(db: Connection, name: str, query: str, file: Path) -> int:
     if name == "results":
         return _write_results(db, file)
     if name in tables() and (long_text := tables()[name].long_text):
-        relation = db.sql(f"from {name}")
+        relation = db.sql(query)
         with FileWriter(file, schema_of(relation), long_text) as writer:
             for batch in query_batches(relation):
                 writer.write(batch)
         return writer.n_rows
     options = "format parquet, compression zstd, compression_level 1"
-    return int(value(db, f"copy (from {name}) to {literal(file)} ({options})"))
+    return int(value(db, f"copy ({query}) to {literal(file)} ({options})"))
 
 
 def _write_results(db: Connection, file: Path) -> int:

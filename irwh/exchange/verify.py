@@ -1,19 +1,22 @@
-"""Rechecking a warehouse's files, hashes and keys."""
+"""Rechecking a warehouse's files, hashes and keys, and a bundle's findings."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import duckdb
 
 from irwh.config.identity import model_key
 from irwh.errors import IrwhError
+from irwh.exchange.recheck import recheck
 from irwh.load.checksum import dataset_checksum
 from irwh.plan.runs import NewerConfigError, stored_run
 from irwh.resources import sql_file
 from irwh.store.checks import fault_of
 from irwh.store.db import Connection, literal, rows, value
-from irwh.store.exports import is_export, read_index
-from irwh.store.files import publish
+from irwh.store.exports import README, ExportIndex, is_export, read_index
+from irwh.store.files import file_sha256, publish
 from irwh.store.schema import fact_tables, tables
 from irwh.store.snapshot import Part, editing, read_snapshot, unlisted_parts
 from irwh.store.store import Store
@@ -28,9 +31,38 @@ class Verification:
     n_responses: int = 0
     # Parts that the snapshot did not list. Every command reads them, and lists them if it can.
     n_unlisted: int = 0
+    # In a bundle, the rows of findings that were recomputed. Each that differs is in `damage`.
+    n_findings: int | None = None
 
 
 def verify(store: Store) -> Verification:
+    found = _verify_facts(store)
+    index = read_index(store.root) if is_export(store.root) else None
+    if not (index and index.bundle):
+        return found
+    found = replace(found, damage=[*found.damage, *_changed_documents(store.root, index)])
+    try:
+        checked = recheck(store, index.bundle, list(index.sha256))
+    except (duckdb.Error, OSError):
+        # A file that is missing or cannot be read has been named already.
+        if not found.damage:
+            raise
+        return found
+    return replace(
+        found, damage=[*found.damage, *checked.differences], n_findings=checked.n_findings
+    )
+
+
+def _changed_documents(root: Path, index: ExportIndex) -> Iterator[str]:
+    # Authors add their own notes to the README, which states no finding.
+    for name in sorted(set(index.documents) - {README}):
+        if not (root / name).is_file():
+            yield f"{name} is missing."
+        elif file_sha256(root / name) != index.documents[name]:
+            yield f"{name} no longer matches its SHA-256."
+
+
+def _verify_facts(store: Store) -> Verification:
     n_unlisted = len(unlisted_parts(store.root, read_snapshot(store.root)))
     damaged = damaged_files(store)
     if damage := [fault for part, fault in damaged.items() if not _is_cache(part)]:
