@@ -64,9 +64,7 @@ def test_the_readmes_commands_recheck_the_study_and_buy_nothing(exported, bundle
     assert "rows of findings are as the responses give them" in printed["verify"]
     assert files_under(bundle) == before
     with Warehouse("../recheck").plan("config.json") as again:
-        assert (
-            list(again.run_ids) == json.loads(before[bundle / "export.json"])["bundle"]["run_ids"]
-        )
+        assert set(again.run_ids) == set(pl.read_parquet("plans.parquet")["run_id"])
         assert again.name == "sums"
     assert query("from pending", "--warehouse", "../recheck") == []
 

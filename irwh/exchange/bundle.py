@@ -25,7 +25,8 @@ def write_bundle(
         REPORT: report_html,
         README: _readme(db, index, list(findings), CONFIG in configs),
     }
-    return write_export(db, folder, table_queries(db, with_views) | findings, index, documents)
+    queries = table_queries(db, with_views, only_listed=True) | findings
+    return write_export(db, folder, queries, index, documents)
 
 
 def _readme(db: Connection, index: BundleIndex, findings: list[str], has_config: bool) -> str:

@@ -18,9 +18,8 @@ Settings = dict[str, Any]
 Files = dict[str, str]
 
 # The bundle has the problems as they were loaded. The seed also draws the sample, so it stays.
-_LOCAL_KEYS = {"data_path", "data_sql", "output_root", "exclude_items_from", *SOURCE_KEYS} - {
-    "seed"
-}
+_LOADING_KEYS = {"data_path", "data_sql", *SOURCE_KEYS} - {"seed"}
+_LEFT_OUT = {*_LOADING_KEYS, "output_root", "exclude_items_from"}
 _ALWAYS_WRITTEN = ("experiment_name", "dataset", "provider", "model")
 
 
@@ -47,7 +46,7 @@ def config_files(db: Connection, run_ids: Sequence[str]) -> Files:
 def _settings(db: Connection, run: Row, files: Files) -> Settings:
     """A run's settings that are not defaults. The files that they name are added to `files`."""
     config = stored_run(db, run["run_id"]).config
-    settings = config.model_dump(mode="json", exclude=_LOCAL_KEYS)
+    settings = config.model_dump(mode="json", exclude=_LEFT_OUT)
     settings["dataset"] = f"{run['dataset']}@{run['dataset_checksum'][:12]}"
     if config.items_from or config.exclude_items_from:
         query = (

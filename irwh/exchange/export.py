@@ -39,12 +39,10 @@ def check_destination(folder: Path, warehouse: Path) -> Path:
     return folder
 
 
-def table_queries(db: Connection, with_views: bool) -> dict[str, str]:
-    """The connection's tables, and views if asked, each with the query for its rows."""
-    names = (
-        [name for name in _described(db) if name not in SKIPPED] if with_views else fact_tables()
-    )
-    return {name: f"from {name}" for name in names}
+def table_queries(db: Connection, with_views: bool, only_listed: bool = False) -> dict[str, str]:
+    """The tables, and if asked all views or those listed for users, each with its query."""
+    extra = _described(db, only_listed) if with_views else []
+    return {name: f"from {name}" for name in [*fact_tables(), *extra] if name not in SKIPPED}
 
 
 def write_export(
@@ -78,8 +76,9 @@ def write_export(
     return counts
 
 
-def _described(db: Connection) -> list[str]:
-    return [name for (name,) in db.execute("select name from descriptions").fetchall()]
+def _described(db: Connection, only_listed: bool = False) -> list[str]:
+    described = db.execute("select name, stage from descriptions").fetchall()
+    return [name for name, stage in described if stage or not only_listed]
 
 
 def _replaceable_files(folder: Path, new_documents: Collection[str]) -> list[Path]:
