@@ -107,7 +107,7 @@ class Simulator:
         """The config is cut to the pair with the lowest p, with the history that a plan stores."""
         recipes = ["{" + "i," * copies + "q}" for copies in range(1, n_recipes + 1)]
         outcomes = self.draw(n_runs, n_items, [0] * n_recipes)
-        found = self.contrasts(outcomes, recipes)
+        found = [row for row in self.contrasts(outcomes, recipes) if row["kind"] != "trend"]
         best = np.reshape([row["p_value"] for row in found], (n_runs, -1)).argmin(1) + 1
         kept = np.stack([outcomes[:, :, 0], outcomes[np.arange(n_runs), :, best]], axis=2)
         earlier = [

@@ -81,7 +81,7 @@ def test_the_page_has_the_factors_tables(studies):
 
 
 def test_the_tally_of_many_runs_is_short_and_says_what_went_wrong():
-    done = Tally("a", FetchOutcome(), 0, 10, 0, 0.5, 0, 0, [])
+    done = Tally("a", FetchOutcome(), n_reused=10, reused_cost=0.5)
     causes = [{"n_trials": 1, "state": "failed", "kind": "server", "status": 500, "message": "No"}]
     failed = replace(done, run_id="b", n_missing=20, causes=causes * 20)
     text = study_tally.study_tally_text([done] * 150 + [failed] * 50, [Path("results/a")])

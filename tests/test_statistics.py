@@ -199,7 +199,7 @@ def test_effects_by_a_field_test_each_group(warehouse):
 def test_sample_sizes_match_the_textbook(warehouse):
     db = store(warehouse, run("a", listed(drawn(100, [1, 1, 1, 1])), COPIES))
     query = "select *, items_needed(0.05, variance, z95(), is_binary) as needed from contrast_power"
-    found = rows(db, query)[0]
+    [found] = rows(db, f"{query} where contrast_id = 1")
     assert (found["is_assumed"], found["needed"]) == (True, 689)
     assert found["detectable_alone"] == pytest.approx(0.1314, abs=1e-4)
     assert found["z_family"] == pytest.approx(stats.norm.isf(0.025 / 3), abs=1e-6)

@@ -20,7 +20,7 @@ create table plans (
     stop_when_decided boolean,
     named_contrasts struct(name varchar, k integer, weight double)[],  -- null: the default pairs
     selection json,  -- {cause: rows left out when the items were chosen}
-    config_run_ids varchar[],  -- every run of the same config; they share `max_cost`
+    config_run_ids varchar[],  -- every run of the same config
     config json,  -- the resolved config
     config_sha256 varchar,
     environment json,  -- git commit and package versions at planning

@@ -5,7 +5,8 @@
 select
     run_id,
     k,
-    recipe,
+    scores.recipe,
+    conditions.name,
     count(*) filter (where graded_by = 'model') as n_by_judge,
     count(*) filter (where graded_by = 'model' and is_correct > rule_is_correct)
         as n_judge_to_right,
@@ -18,4 +19,5 @@ select
         as n_people_to_wrong,
     count(*) filter (where is_doubtful) as n_doubtful
 from scores
+left join conditions using (run_id, k)
 group by all
