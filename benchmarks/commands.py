@@ -5,6 +5,7 @@ python benchmarks/commands.py long models large million crowded
 """
 
 import argparse
+import compileall
 import gzip
 import json
 import os
@@ -253,6 +254,8 @@ if __name__ == "__main__":
         "--curator", type=Path, default=HERE / ".venv", help="made if it is not there"
     )
     options = parser.parse_args()
+    # As pip does for Curator, and for an irwh that is not installed from a clone.
+    compileall.compile_dir(HERE.parent / "irwh", quiet=1)
     for name in options.suites:
         with tempfile.TemporaryDirectory(prefix="irwh-benchmark-") as scratch:
             suites[name](Path(scratch), options)
