@@ -1,5 +1,6 @@
 """What a paper's figures and tables call conditions, contrasts, runs and verdicts."""
 
+import re
 from collections import Counter
 
 from irwh.report.data import Pool, ReportData
@@ -7,6 +8,7 @@ from irwh.report.wording import short
 from irwh.store.db import Row
 
 MARKS_KEY = "* better or worse, = equivalent, ? withheld; the others are inconclusive."
+_BARE_VALUE = re.compile(r"[\W\d]*|.|true|false|null|none|on|off|yes|no|low|medium|high", re.I)
 
 
 def condition_title(condition: Row) -> str:
@@ -43,6 +45,15 @@ def names_in_cell(report: ReportData) -> dict[str, str]:
         run.run_id: run.model if uses[run.cell, run.model] == 1 else run.label
         for run in report.runs
     }
+
+
+def cell_title(report: ReportData, cell: str) -> str:
+    """A cell's levels, without the names of the factors whose levels speak for themselves."""
+    uses = Counter(level for levels in report.factors.values() for level in levels)
+    for factor, levels in report.factors.items():
+        if all(uses[level] == 1 and not _BARE_VALUE.fullmatch(level) for level in levels):
+            cell = re.sub(f"(^|, ){re.escape(factor)}=", r"\1", cell, count=1)
+    return cell
 
 
 def pool_name(pool: Pool, pools: list[Pool]) -> str:

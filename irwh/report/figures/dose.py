@@ -26,6 +26,9 @@ _POOLED_MARK: Mark = {"color": "black", "marker": "D", "linewidth": 1.5}
 _CROWD_MARK: Mark = {"color": "#bbbbbb", "linewidth": 0.6}
 _MAX_TICKS = 8
 
+# An estimate, its bounds and the mark of its verdict.
+Point = tuple[float, float | None, float | None, str]
+
 
 @dataclass(frozen=True)
 class Series:
@@ -54,8 +57,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Curve:
-    # By number of copies: the estimate, its bounds and the mark of its verdict.
-    points: dict[int, tuple[float, float | None, float | None, str]]
+    # By number of copies.
+    points: dict[int, Point]
     mark: Mark
 
 
@@ -100,9 +103,8 @@ def dose_curve(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
         if has_pool:
             curves.append(Curve(_changes(pool), _POOLED_MARK))
         whose = first.run.label if len(group) == 1 else first.run.cell
-        remarks = [whose, _conditions_text(first), _trend_text(group, pooled)]
-        title = secondary_title(first.name.removeprefix("trend over "))
-        panels.append(Panel(title, remarks, partial(_draw, curves, is_paired)))
+        draw = partial(_draw, curves, is_paired)
+        panels.append(Panel(whose, [_trend_text(group, pooled)], draw, _series_title(first)))
         drawn += curves
     amounts = [
         100 * amount
@@ -127,7 +129,7 @@ def dose_curve(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
     return panel_sheets(paper, panels, _copies_scale(found), y, least_width=1.9)
 
 
-def _changes(contrasts: dict[int, Row]) -> dict[int, tuple[float, float | None, float | None, str]]:
+def _changes(contrasts: dict[int, Row]) -> dict[int, Point]:
     points = {
         n: (row["accuracy_delta"], row["ci_low"], row["ci_high"], naming.verdict_mark(row))
         for n, row in contrasts.items()
@@ -138,7 +140,7 @@ def _changes(contrasts: dict[int, Row]) -> dict[int, tuple[float, float | None, 
 
 def _accuracies(
     conditions: dict[int, Row],
-) -> dict[int, tuple[float, float | None, float | None, str]]:
+) -> dict[int, Point]:
     return {
         n: (row["accuracy"], row["ci_low"], row["ci_high"], "")
         for n, row in conditions.items()
@@ -151,9 +153,9 @@ def _unanswered(found: list[Series]) -> list[RunSummary]:
     return list(runs.values())
 
 
-def _conditions_text(series: Series) -> str:
-    first, *_, last = map(naming.condition_title, series.conditions.values())
-    return f"From {first} to {last}"
+def _series_title(series: Series) -> str:
+    titles = ", ".join(map(naming.condition_title, series.conditions.values()))
+    return f"{secondary_title(series.name.removeprefix('trend over '))}: {titles}"
 
 
 def _trend_text(group: list[Series], pooled: dict[int, Row]) -> str:

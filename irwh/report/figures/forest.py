@@ -109,7 +109,7 @@ class _Forest:
         self.sizes = [max(map(text_width, column)) + GAP for column in columns]
         free = paper.inner_width - sum(self.sizes)
         longest = max(text_width(line.label) for line in lines if line.contrast)
-        self.label_width = min(longest, 0.55 * free)
+        self.label_width = min(longest, 0.5 * free)
         self.plot_width = free - self.label_width - GAP
         # A few lines can have more air.
         self.spacing = 0.07 if len(lines) <= 24 else 0.005

@@ -17,6 +17,8 @@ from irwh.store.db import Row
 _SHADES = LinearSegmentedColormap.from_list("effect", ["#EE9A5C", "#fafafa", "#62AEDA"])
 _WITHHELD_SHADE = "#d9d9d9"
 _MAX_COLUMN_WIDTH = 1.4
+# What the rows' names keep before the columns take the rest.
+_LABEL_WIDTH = 1.05
 # A smaller effect does not get the deepest shade, even if it is the largest.
 _LEAST_EXTREME = 0.1
 
@@ -65,7 +67,7 @@ def _grids(report: ReportData) -> dict[str, Grid]:
         title += f" ({titles.count(title)})" if titles.count(title) > 1 else ""
         for pool in pools:
             pooled, members = pool
-            cell = members[0][0].cell
+            cell = naming.cell_title(report, members[0][0].cell)
             named = [(names[run.run_id], row) for run, row in members]
             named += [(naming.pool_name(pool, pools), pooled)] if pooled else []
             for name, contrast in named:
@@ -87,7 +89,7 @@ def _cell_text(contrast: Row) -> str:
     if not contrast["n"]:
         return "no data"
     marks = naming.verdict_mark(contrast) + ("†" if contrast["left_out"] else "")
-    bounds = wording.interval(contrast["ci_low"], contrast["ci_high"]).replace("+", "").strip()
+    bounds = wording.interval(contrast["ci_low"], contrast["ci_high"]).replace("+", "").strip(" []")
     return with_minus(f"{wording.points(contrast['accuracy_delta'])}{marks}\n{bounds}".strip())
 
 
@@ -97,11 +99,11 @@ class _Heat:
         self.extreme = max(_LEAST_EXTREME, *(abs(row["accuracy_delta"] or 0) for row in contrasts))
         least = max(text_width(_cell_text(each)) for each in contrasts) + GAP / 2
         longest = max(text_width(name) for grid in grids.values() for name in grid)
-        self.label_width = min(longest, 0.22 * paper.inner_width + 0.1)
-        across = paper.inner_width - self.label_width - GAP / 2
+        free = paper.inner_width - GAP / 2
         widest = max(map(self._columns, grids.values()), key=len)
-        self.n_across = len(evenly(widest, int(across / least))[0])
-        self.column_width = min(across / self.n_across, _MAX_COLUMN_WIDTH)
+        self.n_across = len(evenly(widest, int((free - min(longest, _LABEL_WIDTH)) / least))[0])
+        self.label_width = min(longest, free - self.n_across * least, 0.4 * free)
+        self.column_width = min((free - self.label_width) / self.n_across, _MAX_COLUMN_WIDTH)
 
     @staticmethod
     def _columns(grid: Grid) -> list[str]:
@@ -111,7 +113,7 @@ class _Heat:
         return wrapped(title, self.paper.inner_width, is_bold=True)
 
     def _column_label(self, column: str) -> str:
-        return wrapped(column, self.column_width - 0.03, 6)
+        return wrapped(column, self.column_width - GAP / 2, 6)
 
     def _head_height(self, title: str, columns: Sequence[str]) -> float:
         labels = max(text_height(self._column_label(column)) for column in columns)

@@ -12,6 +12,8 @@ from irwh.text import one_line
 FONT = "DejaVu Sans"
 POINTS = 7
 LINE = 1.25 * POINTS / 72
+# A line can end after one of these, but not within an interval or after the mark of a verdict.
+_WORD = re.compile(r".+?(?:(?<! [*=?]) (?![+\u2212][\d.]+\])|[/_]|(?<=\w)[-=]|(?<=\D),(?! )|$)")
 
 
 @cache
@@ -42,7 +44,7 @@ def wrapped(text: str, width: float, most_lines: int | None = 3, is_bold: bool =
         return text_width(line.rstrip(), is_bold) <= width + 1e-6
 
     text, lines = one_line(text), [""]
-    for word in re.findall(r".+?(?:[ /_]|(?<=\w)-|(?<=\D),(?! )|$)", text):
+    for word in _WORD.findall(text):
         for piece in [word] if fits(word) else word:
             if lines[-1] and not fits(lines[-1] + piece):
                 lines.append("")

@@ -7,9 +7,10 @@ from math import ceil, log10
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from irwh.report.data import RunSummary
+from irwh.report.data import ReportData, RunSummary
 from irwh.report.figures.lettering import LINE, text_height, text_width, with_minus, wrapped
 from irwh.report.figures.sheet import GAP, GREY, MARGIN, Mark, Paper, Sheet
+from irwh.report.naming import cell_title
 from irwh.report.paging import evenly, packed
 from irwh.store.db import Row
 
@@ -17,6 +18,7 @@ from irwh.store.db import Row
 WIDE_SPAN = 10
 _TICKS_HEIGHT = 0.18
 _COLUMN_GAP = 0.16
+_MANY_PANELS = 20
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,21 @@ class Panel:
     # Lines below the title.
     remarks: Sequence[str]
     draw: Callable[[Axes], None]
+    # Panels of one group share their rows, under its name.
+    group: str = ""
 
 
-def run_panel(run: RunSummary, name: str, draw: Callable[[Axes], None], *remarks: str) -> Panel:
-    return Panel(name, [run.cell if name == run.model else "", *remarks], draw)
+def run_panel(
+    report: ReportData, run: RunSummary, draw: Callable[[Axes], None], *remarks: str
+) -> Panel:
+    """In a grid, a model has a row and its cells are side by side."""
+    is_twin = sum((each.model, each.cell) == (run.model, run.cell) for each in report.runs) > 1
+    if is_twin or not run.cell:
+        return Panel(run.label, remarks, draw, run.model if run.cell else "")
+    return Panel(cell_title(report, run.cell), remarks, draw, run.model)
 
 
-def linear_scale(label: str, amounts: Iterable[float], n_steps: int = 4) -> Scale:
+def linear_scale(label: str, amounts: Iterable[float], n_steps: int = 5) -> Scale:
     low, *_, high = sorted([*amounts] * 2)
     padding = 0.07 * (high - low) or 1
     low, high = low - padding, high + padding
@@ -99,25 +109,32 @@ def panel_sheets(
     panels: Sequence[Panel],
     x: Scale,
     y: Scale,
-    least_width: float,
+    least_width: float | None = None,
     height: float | None = None,
 ) -> list[Sheet]:
     """Without a `height` for the plots, it follows their width."""
+    if least_width is None:
+        is_crowded = panels[0].group or len(panels) > _MANY_PANELS
+        least_width = 0.8 if is_crowded else 1.4
     tick_width = max(map(text_width, y.ticks.values()), default=0)
     left = MARGIN + (LINE + GAP / 2 if y.label else 0) + tick_width + GAP
     across = paper.width - MARGIN - left
-    rows = evenly(panels, int(across / (least_width + _COLUMN_GAP)))
-    pitch = across / len(rows[0])
+    rows = _rows(panels, int(across / (least_width + _COLUMN_GAP)))
+    pitch = across / max(map(len, rows))
     width = pitch - _COLUMN_GAP
     x_label = wrapped(x.label, across)
-    plot_height = height or min(max(0.65 * width, 0.75), 2.6)
+    plot_height = height or min(max(0.7 * width, 0.75), 2.6)
 
     def heading(panel: Panel) -> tuple[str, str]:
-        remarks = [wrapped(each, pitch - GAP / 2) for each in panel.remarks if each]
-        return wrapped(panel.title, pitch - GAP / 2, is_bold=True), "\n".join(remarks)
+        remarks = [wrapped(each, pitch - GAP) for each in panel.remarks if each]
+        return wrapped(panel.title, pitch - GAP, is_bold=not panel.group), "\n".join(remarks)
+
+    def group_name(row: Sequence[Panel]) -> str:
+        return wrapped(row[0].group, across, is_bold=True)
 
     def heading_height(row: Sequence[Panel]) -> float:
-        return max(sum(map(text_height, heading(panel))) for panel in row) + GAP / 2
+        own = max(sum(map(text_height, heading(panel))) for panel in row)
+        return text_height(group_name(row)) + own + GAP / 2
 
     def row_height(row: Sequence[Panel]) -> float:
         return heading_height(row) + plot_height + _TICKS_HEIGHT + GAP / 2
@@ -128,11 +145,14 @@ def panel_sheets(
         sheet, top = paper.sheet(total + text_height(x_label)), MARGIN
         for row in page:
             plot_top = top + heading_height(row)
+            sheet.text(left, top, group_name(row), va="top", weight="bold")
+            title_top = top + text_height(group_name(row))
             for column, panel in enumerate(row):
                 start = left + column * pitch
                 title, remarks = heading(panel)
-                sheet.text(start, top, title, va="top", weight="bold")
-                sheet.text(start, top + text_height(title), remarks, va="top")
+                weight = "normal" if panel.group else "bold"
+                sheet.text(start, title_top, title, va="top", weight=weight)
+                sheet.text(start, title_top + text_height(title), remarks, va="top")
                 axes = sheet.axes(start, plot_top, width, plot_height)
                 _set_scales(axes, x, y, has_y_labels=column == 0)
                 panel.draw(axes)
@@ -142,6 +162,13 @@ def panel_sheets(
         sheet.text(MARGIN + LINE / 2, middle, y.label, ha="center", rotation=90)
         sheets.append(sheet)
     return sheets
+
+
+def _rows(panels: Sequence[Panel], most_columns: int) -> list[Sequence[Panel]]:
+    groups: dict[str, list[Panel]] = {}
+    for panel in panels:
+        groups.setdefault(panel.group, []).append(panel)
+    return [row for own in groups.values() for row in evenly(own, most_columns)]
 
 
 def _set_scales(axes: Axes, x: Scale, y: Scale, has_y_labels: bool) -> None:

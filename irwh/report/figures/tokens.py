@@ -46,14 +46,14 @@ def accuracy_tokens(paper: Paper, report: ReportData) -> list[Sheet]:
         notes.append("Bars are 95% intervals; their overlap is no test.")
     if any(run.settings["stop_when_decided"] for run in report.runs):
         notes.append("A run that can stop early has no intervals for accuracy.")
-    names, sheets = naming.names_in_cell(report), []
+    sheets = []
     for titles in _titles_in_turn(report):
         marks = series_marks(titles)
         panels = [
-            run_panel(run, names[run.run_id], partial(_draw_points, scored[run.run_id], marks))
+            run_panel(report, run, partial(_draw_points, scored[run.run_id], marks))
             for run in report.runs
         ]
-        sheets += panel_sheets(paper.explained(*notes, key=marks), panels, x, y, least_width=1.4)
+        sheets += panel_sheets(paper.explained(*notes, key=marks), panels, x, y)
     return sheets
 
 
@@ -75,7 +75,7 @@ def token_distributions(paper: Paper, report: ReportData, found: list[Row]) -> l
         "The median, the quartiles, and the 5th to 95th percentile. Output tokens include "
         "reasoning, and cannot pass max_tokens."
     )
-    names, sheets = naming.names_in_cell(report), []
+    sheets = []
     for titles in _titles_in_turn(report):
         panels = []
         for run in report.runs:
@@ -85,14 +85,14 @@ def token_distributions(paper: Paper, report: ReportData, found: list[Row]) -> l
                 if (title := naming.condition_title(row)) in titles
                 and (five := quantiles.get((run.run_id, row["k"])))
             }
-            panels.append(run_panel(run, names[run.run_id], partial(_draw_boxes, boxes)))
+            panels.append(run_panel(report, run, partial(_draw_boxes, boxes)))
         labels: dict[float, str] = {
             place: wrapped(title, paper.width / 4, 2) for place, title in enumerate(titles)
         }
         y = Scale("", (len(titles) - 0.5, -0.5), labels)
         n_lines = 2 if len(report.runs) == 1 or "\n" in "".join(labels.values()) else 1
         height = max(len(titles) * n_lines * LINE, 0.4)
-        sheets += panel_sheets(paper, panels, x, y, least_width=1.3, height=height)
+        sheets += panel_sheets(paper, panels, x, y, height=height)
     return sheets
 
 

@@ -42,26 +42,28 @@ def two_by_two(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
     if not y:
         return []
     absent = not_shown([run for run in report.runs if run.run_id not in squares], "with no 2x2")
-    names, sheets = naming.names_in_cell(report), []
+    sheets = []
     for (first, second, *titles), runs in alike.items():
         key = {
             f"{second}: no ({titles[0]}, {titles[1]})": _MARKS[0],
             f"{second}: yes ({titles[2]}, {titles[3]})": _MARKS[1],
         }
         panels = [
-            run_panel(run, names[run.run_id], partial(_draw, own), _interaction_text(run, own))
+            run_panel(report, run, partial(_draw, own), _interaction_text(run, own))
             for run, own in runs
         ]
         explained = paper.explained(
             "Bars are 95% intervals; their overlap is no test."
             if any(row["ci_low"] is not None for _, own in runs for row in own)
             else "",
-            "Lines that are not parallel suggest an interaction, which is in points.",
+            f"Above each plot is the interaction in points, paired by item. {naming.MARKS_KEY}"
+            if any(any(panel.remarks) for panel in panels)
+            else "",
             absent,
             key=key,
         )
         x = Scale(first, (-0.3, 1.3), {0: "no", 1: "yes"})
-        sheets += panel_sheets(explained, panels, x, y, least_width=1.4)
+        sheets += panel_sheets(explained, panels, x, y)
     return sheets
 
 
@@ -69,7 +71,7 @@ def _interaction_text(run: RunSummary, corners: list[Row]) -> str:
     weights = {row["k"]: sign for row, sign in zip(corners, [1, -1, -1, 1], strict=True)}
     for row in run.contrasts:
         if row["n"] and {term["k"]: term["weight"] for term in row["weights"]} == weights:
-            return f"Interaction {with_minus(wording.effect(row))}, {naming.contrast_verdict(row)}"
+            return with_minus(wording.effect(row)) + naming.verdict_mark(row)
     return ""
 
 
