@@ -46,8 +46,12 @@ def report(
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the figures as SVG and PDF.")
     ] = None,
+    figure_width: Annotated[
+        float | None, typer.Option(metavar="INCHES", help="The figures' width; 7 by default.")
+    ] = None,
     tables: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save the tables as Markdown and LaTeX.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Save the tables and methods as Markdown and LaTeX."),
     ] = None,
     warehouse: Warehouse = None,
 ) -> None:
@@ -61,6 +65,8 @@ def report(
 
     if show_all and not html and (by or effect is not None):
         raise InputError("--all prints just the findings. Give --by and --effect without it.")
+    if figure_width is not None and not figures:
+        raise InputError("--figure-width is for the files of --figures DIR. Give that too.")
     folders = {"--html": html and html.parent, "--figures": figures, "--tables": tables}
     for flag, folder in folders.items():
         if folder:
@@ -81,9 +87,11 @@ def report(
             text = findings_text(study.findings, study.cautions, width())
         else:
             text = study.dashboard(by or (), effect, width())
+        # The figures go first, since their width can be refused.
+        written = [(figures, study.save_figures(figures, figure_width))] if figures else []
+        written += [(tables, study.save_tables(tables))] if tables else []
         saved: list[object] = [study.save_html(html, by or (), effect)] if html else []
-        for folder, save in ((figures, study.save_figures), (tables, study.save_tables)):
-            paths = save(folder) if folder else []
+        for folder, paths in written:
             is_brief = paths and len(study.run_ids) > 1
             saved += [f"{len(paths):,} files in {folder}"] if is_brief else paths
     say("\n".join([text, *(f"Saved {each}" for each in saved)]))

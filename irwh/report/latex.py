@@ -20,9 +20,9 @@ _TYPE_SIZE, _LINE_HEIGHT = 8, 10
 _COLUMN_GAP = 6
 _RULES_HEIGHT = 22
 _LEAST_LABEL_WIDTH = 70
-# Words in a cell wrap at this width, and those in a heading at the next.
-_MAX_CELL_WIDTH, _HEADER_WIDTH = 84, 24
-_MAX_WORD_CHARS = 12
+# Words wrap at this width where room is short, and a long heading at the next.
+_WORDS_WIDTH, _MAX_HEADER_WIDTH = 48, 84
+_MAX_WORD_CHARS = 16
 
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi"
 _GREEK += " pi rho sigma tau upsilon phi chi psi omega"
@@ -51,7 +51,11 @@ _COMMANDS = (
 # What pdflatex has beyond ASCII without any package: these letters and signs, and these accents.
 _LETTERS = "ßæÆœŒøØłŁ£§°±…\u2013\u2014\u2018\u2019\u201c\u201d"
 _ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
 )
 # A document that can set other scripts defines the command first, as {#1}.
 _OTHER_SCRIPTS = r"\providecommand{\unicodetext}[2]{#2}"
@@ -92,12 +96,15 @@ def _code_points(letters: str) -> str:
 def _pieces(text: str) -> list[str]:
     """The text, cut wherever a line may end."""
     text = unicodedata.normalize("NFC", one_line(text))
-    words = re.findall(r".+?(?: |(?<=\D)[/_,=](?! )|(?<=\w)-|$)", text)
-    return [
-        piece
-        for word in words
-        for piece in (re.findall(".{1,4}", word) if len(word) > _MAX_WORD_CHARS + 4 else [word])
-    ]
+    pieces = re.findall(r"\S+ ?", text)
+    # A long word breaks after a sign, or else anywhere.
+    for pattern in (r".+?(?:(?<=\D)[/_,=](?! )|(?<=\w)-|$)", r".{1,4} ?"):
+        pieces = [
+            part
+            for piece in pieces
+            for part in (re.findall(pattern, piece) if len(piece) > _MAX_WORD_CHARS else [piece])
+        ]
+    return pieces
 
 
 def escaped(text: str) -> str:
@@ -145,7 +152,9 @@ def _unbreakable(piece: str) -> list[str]:
 
 
 def _narrowest(text: str) -> float:
-    return max([0, *(_width(part.strip()) for each in _pieces(text) for part in _unbreakable(each))])
+    return max(
+        [0, *(_width(part.strip()) for each in _pieces(text) for part in _unbreakable(each))]
+    )
 
 
 @dataclass(frozen=True)
@@ -154,11 +163,12 @@ class _Columns:
 
     places: list[int]
     widths: list[float]
+    gap: float
     n_labels: int
 
     @property
     def width(self) -> float:
-        return sum(self.widths) + _COLUMN_GAP * (len(self.widths) - 1)
+        return sum(self.widths) + self.gap * (len(self.widths) - 1)
 
     def height(self, row: list[str]) -> float:
         if len(row) == 1:
@@ -169,7 +179,9 @@ class _Columns:
     def line(self, row: list[str], position: str = "t") -> str:
         if len(row) == 1:
             heading = _box(rf"\itshape {escaped(row[0])}", self.width, "raggedright", "t")
-            return rf"\addlinespace\multicolumn{{{len(self.places)}}}{{@{{}}l@{{}}}}{{{heading}}} \\"
+            return (
+                rf"\addlinespace\multicolumn{{{len(self.places)}}}{{@{{}}l@{{}}}}{{{heading}}} \\"
+            )
         cells = []
         for place, width in zip(self.places, self.widths, strict=True):
             side = "raggedright" if place < self.n_labels else "raggedleft"
@@ -182,6 +194,7 @@ class _Columns:
     def tabular(self, header: list[str], rows: Sequence[list[str]]) -> list[str]:
         sides = "".join("l" if place < self.n_labels else "r" for place in self.places)
         return [
+            rf"\setlength{{\tabcolsep}}{{{self.gap / 2:g}pt}}",
             rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
             r"\toprule",
             self.line(header, "b"),
@@ -204,22 +217,32 @@ def _column_sets(table: Table) -> list[_Columns]:
         title, cells = table.header[place], [row[place] for row in full]
         # Numbers stay on one line, and words wrap.
         sizes = [
-            max(_narrowest(cell), min(_width(cell), _MAX_CELL_WIDTH / 2))
+            max(_narrowest(cell), min(_width(cell), _WORDS_WIDTH))
             if re.search("[a-z]{3}", cell) and place
             else _width(cell)
             for cell in cells
         ]
         # A long heading gets a wider column, so that it has few lines.
-        share = min(max(_width(title) / 3, min(_width(title), _HEADER_WIDTH)), _MAX_CELL_WIDTH)
+        share = min(
+            max(_width(title) / 3, min(_width(title), _WORDS_WIDTH / 1.5)), _MAX_HEADER_WIDTH
+        )
         return ceil(max(_narrowest(title), share, *sizes))
 
-    widths = [needed(place) for place in range(len(table.header))]
+    widths: list[float] = [needed(place) for place in range(len(table.header))]
     room = PAGE_WIDTH - min(widths[0], _LEAST_LABEL_WIDTH)
     sets = []
     for places in packed(range(1, len(widths)), lambda at: widths[at] + _COLUMN_GAP, room):
         own = [widths[place] for place in places]
         spare = PAGE_WIDTH - sum(own) - _COLUMN_GAP * len(own)
-        sets.append(_Columns([0, *places], [min(widths[0], spare), *own], table.n_labels))
+        label_width = min(widths[0], spare)
+        spare -= label_width
+        # What is left puts cells on one line, and then goes between the columns.
+        for at, place in enumerate(places):
+            whole = ceil(max(_width(row[place]) for row in [table.header, *full]))
+            more = min(max(whole - own[at], 0), spare)
+            own[at], spare = own[at] + more, spare - more
+        gap = min(_COLUMN_GAP + spare // len(own), 2 * _COLUMN_GAP)
+        sets.append(_Columns([0, *places], [label_width, *own], gap, table.n_labels))
     return sets
 
 
@@ -261,7 +284,6 @@ def table_latex(table: Table, label: str) -> str:
             if place
             else rf"\caption[{{{escaped(table.title)}}}]{{{title}}}\label{{tab:{label}}}",
             rf"\medskip\centering\fontsize{{{_TYPE_SIZE}}}{{{_LINE_HEIGHT}}}\selectfont",
-            rf"\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2:g}pt}}",
             *(line for _, tabular in page for line in tabular),
             rf"\raggedright {escaped(table.note)}\par",
             r"\end{table*}",

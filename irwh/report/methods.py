@@ -64,6 +64,11 @@ def _named(names: Iterable[object]) -> str:
     return listed(list(dict.fromkeys(map(str, names))), MAX_NAMED)
 
 
+def _joined(phrases: Sequence[str]) -> str:
+    *others, last = phrases
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def _for_runs(runs: Sequence[_Run], sentence: Callable[[_Run], str]) -> Iterator[str]:
     """Each sentence once. One that holds for only some of the runs says for which."""
     holders: dict[str, list[str]] = {}
@@ -78,10 +83,10 @@ def _for_runs(runs: Sequence[_Run], sentence: Callable[[_Run], str]) -> Iterator
 
 def _which_runs(runs: Sequence[_Run], labels: list[str]) -> str:
     """Some of the runs, by their model or cell if that names just them."""
-    for of in (lambda run: run.summary.model, lambda run: run.summary.cell):
-        names = dict.fromkeys(of(run) for run in runs if run.summary.label in labels)
-        if all(names) and len(names) == 1 and sum(of(run) in names for run in runs) == len(labels):
-            return f"the run{'s' * (len(labels) > 1)} with {_named(names)}"
+    for names in ([run.summary.model for run in runs], [run.summary.cell for run in runs]):
+        own = {name for name, run in zip(names, runs, strict=True) if run.summary.label in labels}
+        if len(own) == 1 and (name := own.pop()) and names.count(name) == len(labels):
+            return f"the run{'s' * (len(labels) > 1)} with {name}"
     return f"{counted(len(labels), 'run')} ({listed(labels, cautions.FEW_NAMED)})"
 
 
@@ -90,13 +95,15 @@ def _spread(counts: Sequence[int], noun: str) -> str:
 
 
 def _design(report: ReportData, runs: Sequence[_Run]) -> Iterator[str]:
-    def model(run: _Run) -> str:
-        name, provider = run.settings["model"], run.settings["provider"]
-        details = [name if name != run.summary.model else "", provider and f"via {provider}"]
-        known = ", ".join(filter(None, details))
-        return run.summary.model + (f" ({known})" if known else "")
-
-    yield f"We tested {counted(len(report.models), 'model')}: {_named(map(model, runs))}."
+    by_provider: dict[str | None, dict[str, list[_Run]]] = {}
+    for run in runs:
+        own_models = by_provider.setdefault(run.settings["provider"], {})
+        own_models.setdefault(run.summary.model, []).append(run)
+    models = "; ".join(
+        _named(map(_model, own.values())) + (f", through the provider {name}" if name else "")
+        for name, own in by_provider.items()
+    )
+    yield f"We tested {counted(len(report.models), 'model')}: {models}."
     if report.factors:
         factors = "; ".join(f"{name}: {_named(own)}" for name, own in report.factors.items())
         yield (
@@ -112,9 +119,21 @@ def _design(report: ReportData, runs: Sequence[_Run]) -> Iterator[str]:
         for row in run.conditions
         for part in _parts(row["recipe"])
     }
-    meanings = [f"{part} is {words}" for part, words in _PARTS.items() if part in used]
-    yield f"A recipe lists a prompt's parts in order{': ' if meanings else ''}{', '.join(meanings)}."
+    meanings = ", ".join(f"{part} is {words}" for part, words in _PARTS.items() if part in used)
+    yield f"A recipe lists a prompt's parts in order{meanings and ': '}{meanings}."
     yield from _for_runs(runs, _insights)
+
+
+def _model(runs: Sequence[_Run]) -> str:
+    """Their label, with the names by which it was asked for and answered, where they differ."""
+    label = runs[0].summary.model
+    requested = [run.settings["model"] for run in runs]
+    reported = [name for run in runs for name in run.settings["reported_models"] or ()]
+    names = [_named(name for name in requested if name and name != label)]
+    if others := _named(name for name in reported if name not in requested):
+        names.append(f"reported as {others}")
+    known = ", ".join(filter(None, names))
+    return f"{label} ({known})" if known else label
 
 
 def _parts(recipe: str) -> list[str]:
@@ -156,7 +175,8 @@ def _sample(runs: Sequence[_Run]) -> Iterator[str]:
         version = f" (version {dataset['version']})" if dataset["version"] else ""
         sizes.setdefault(f"{dataset['name']}{version}", []).append(dataset["n_items"])
     samples = _named(f"{_spread(own, 'item')} of {name}" for name, own in sizes.items())
-    yield f"The planned sample was {samples}{' in each run' if len(runs) > 1 else ''}."
+    each = "The" if len(runs) == 1 else "A run's" if len(sizes) == 1 else "By dataset, a run's"
+    yield f"{each} planned sample was {samples}."
     yield from _for_runs(runs, _draw)
 
 
@@ -185,24 +205,25 @@ def _fetching(runs: Sequence[_Run]) -> Iterator[str]:
         for run in runs
         for model in run.manifest["models"]
         for column in ("first_fetched_at", "last_fetched_at")
-        if model[column] and run.settings["origin"] == "planned"
+        if model[column]
     ]
     if days and all(run.settings["origin"] == "planned" for run in runs):
         first, last = min(days), max(days)
-        yield f"Responses were fetched {f'on {last}' if first == last else f'from {first} to {last}'}."
+        when = f"on {last}" if first == last else f"from {first} to {last}"
+        yield f"Responses were fetched {when}."
 
 
 def _request(run: _Run) -> str:
     config, given = run.config, []
     if "temperature" in config:
         temperature = config["temperature"]
-        given.append("no temperature" if temperature is None else f"temperature {temperature:g}")
+        given.append("no temperature" if temperature is None else f"temperature {temperature}")
     if run.settings["max_tokens"]:
         given.append(f"at most {run.settings['max_tokens']:,} output tokens")
     for key in ("top_k", "reasoning", "extra_body"):
         if config.get(key):
             given.append(f"{key} {json.dumps(config[key], ensure_ascii=False)}")
-    settings = f", with {', '.join(given)}" if given else ""
+    settings = f", with {_joined(given)}" if given else ""
     return f"we asked for {counted(run.settings['repeats'], 'response')} to each prompt{settings}"
 
 
@@ -216,30 +237,30 @@ def _grading(runs: Sequence[_Run]) -> Iterator[str]:
     def evaluator(run: _Run) -> str:
         version = run.manifest["scoring"]["rules_version"][:12]
         name = run.settings["evaluator_name"]
-        return f"replies were graded by irwh's rules (evaluator {name}, rules version {version})"
+        return f"replies were graded in irwh by the evaluator {name} (rules version {version})"
 
     yield from _for_runs(runs, evaluator)
     if n_judged := _total(runs, "n_by_judge"):
         judges = _named(judge for run in runs for judge in run.counts["judges"])
         which = f" ({judges})" if judges else ""
-        yield f"A model as judge{which} decided {counted(n_judged, 'trial')} in their place."
+        yield f"A model as judge{which} decided {counted(n_judged, 'trial')} instead."
     if n_labelled := _total(runs, "n_by_people"):
         yield f"People's labels decided {counted(n_labelled, 'trial')}."
     kinds = {
-        "n_truncated": "were cut off",
+        "n_truncated": "had a reply that was cut off",
         "n_no_answer": "had no final answer",
-        "n_doubtful": "were doubtful and left undecided",
+        "n_doubtful": "remained doubtful",
     }
     counts = [f"{n:,} {words}" for column, words in kinds.items() if (n := _total(runs, column))]
     answered = f"Of {counted(_total(runs, 'n'), 'answered trial')}"
     if counts:
-        yield f"{answered}, {', '.join(counts)}; such replies count as wrong."
+        yield f"{answered}, {_joined(counts)}; these count as wrong."
     elif _total(runs, "n"):
         yield f"{answered}, none was cut off or lacked a final answer."
     if n_unjudged := _total(runs, "n_unjudged"):
         yield f"Not yet graded: {counted(n_unjudged, 'trial')}."
     if n_retried := _total(runs, "n_retried"):
-        yield f"In {counted(n_retried, 'trial')}, the reply came only after a blank or filtered one."
+        yield f"In {counted(n_retried, 'trial')}, the reply followed a blank or filtered one."
     if n_estimated := _total(runs, "n_usage_estimated"):
         yield f"Token counts are estimated for {counted(n_estimated, 'trial')}."
 
@@ -254,7 +275,7 @@ def _exclusions(report: ReportData, runs: Sequence[_Run]) -> Iterator[str]:
             f"{per_run([own.get(cause, 0) for own in left_out], 'row')} ({cause})"
             for cause in causes
         ]
-        yield f"In choosing the items we left out {', '.join(counts)}."
+        yield f"In choosing the items we left out {_joined(counts)}."
     if any(leaked := [run.settings["n_leaked"] for run in runs]):
         yield f"The statistics leave out {per_run(leaked, 'item')} whose insight states the answer."
     yield from _for_runs(runs, _kept_leaks)
@@ -269,7 +290,7 @@ def _exclusions(report: ReportData, runs: Sequence[_Run]) -> Iterator[str]:
     ]
     if counts:
         yield (
-            f"{' and '.join(counts)}; these count as missing, not as wrong, and a contrast uses "
+            f"{_joined(counts)}; these count as missing, not as wrong, and a contrast uses "
             "the items that were answered under all its conditions."
         )
     else:
@@ -300,11 +321,13 @@ def _tests(report: ReportData, runs: Sequence[_Run]) -> Iterator[str]:
     yield from _pooling(report)
     yield cautions.method(report)
     margins = wording.span([100 * run.settings["equivalence_margin"] for run in runs], ".3g")
-    yield f"The margin for equivalence is {margins} points."
+    if any(row["token_ratio"] is not None for row in own):
+        yield "Output tokens are compared as a ratio of means, with a t interval on the log scale."
+    yield f"The margin for equivalence in accuracy is {margins} points."
     yield from _for_runs(runs, _budget)
     reasons = Counter(filter(None, map(naming.withheld_reason, [*own, *report.pooled])))
     if reasons:
-        causes = ", ".join(f"{n:,} ({reason})" for reason, n in reasons.items())
+        causes = _joined([f"{n:,} ({reason})" for reason, n in reasons.items()])
         n_verdicts = counted(len(own) + len(report.pooled), "verdict")
         yield f"Of {n_verdicts} on accuracy, we withheld {causes}."
 
@@ -341,5 +364,5 @@ def _pooling(report: ReportData) -> Iterator[str]:
     if tested := [row for row in report.factor_tests if row["p_holm"] is not None]:
         names = {True: "paired F tests", False: "Cochran's Q"}
         tests = " or ".join(dict.fromkeys(names[bool(row["is_paired"])] for row in tested))
-        factors = _named(row["factor"] for row in tested)
+        factors = " or ".join(dict.fromkeys(row["factor"] for row in tested))
         yield f"Whether an effect differs by {factors} was tested with {tests}."

@@ -63,3 +63,9 @@ def pool_name(pool: Pool, pools: list[Pool]) -> str:
     if len(alike) == 1:
         return "pooled"
     return f"pooled over {', '.join(run.label for run, row in pool[1] if not row['left_out'])}"
+
+
+def pool_title(pool: Pool, pools: list[Pool]) -> str:
+    """For a list of nothing but pools, in which a cell's name is enough."""
+    name = pool_name(pool, pools)
+    return (pool[1][0][0].cell or name) if name == "pooled" else name

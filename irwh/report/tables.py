@@ -1,20 +1,24 @@
 """A paper's tables and its methods paragraph, as Markdown and LaTeX."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from irwh.report import cautions, factors, latex, markdown, naming, sections, wording
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.files import save
-from irwh.report.findings import pools_subject, role
 from irwh.report.layout import Table
 from irwh.report.methods import methods_text
 from irwh.store.db import Connection, Row
 
-# The tables that `contrasts` and `token_contrasts` replace or that the figures show.
-_LEFT_TO_THE_PAGE = ("contrasts", "deltas", "effects", "model_by_cell")
+# The page's tables that are too wide for paper. The three tables of contrasts have their numbers.
+_REPLACED = ("contrasts", "effects", "model_by_cell")
+_POOLED = "Averaged over the models within each item that all of them completed."
+_TOKEN_METHOD = (
+    "The change in mean output tokens has a t interval on the log scale, which is unadjusted. "
+    "Verdicts use Holm's adjustment, apart from those on accuracy."
+)
 
 
 def save_tables(db: Connection, report: ReportData, folder: Path) -> list[Path]:
@@ -39,8 +43,8 @@ def paper_tables(report: ReportData) -> dict[str, Table]:
     tables = {
         "contrasts": _stacked(report, [_contrasts(run) for run in report.runs]),
         "pooled_contrasts": _pooled_contrasts(report),
-        "token_contrasts": _stacked(report, [_token_contrasts(run) for run in report.runs]),
-        **{name: table for name, table in others.items() if name not in _LEFT_TO_THE_PAGE},
+        "token_contrasts": _all_token_contrasts(report),
+        **{name: table for name, table in others.items() if name not in _REPLACED},
         "transitions": _transitions(report),
     }
     return {name: _standalone(report, table) for name, table in tables.items() if table.rows}
@@ -51,9 +55,26 @@ def _standalone(report: ReportData, table: Table) -> Table:
     method = cautions.method(report) if "verdict" in table.header else ""
     graders = {cautions.evaluator_note(run): None for run in report.runs}
     grader = next(iter(graders)) if len(graders) == 1 else "The runs have different evaluators."
-    note = " ".join(filter(None, [table.note, method, grader, cautions.mock_warning(report)]))
+    rows, reasons = _with_reasons_numbered(table.rows)
+    note = " ".join(
+        filter(None, [reasons, table.note, method, grader, cautions.mock_warning(report)])
+    )
     whose = f": {report.runs[0].label}" if len(report.runs) == 1 else ""
-    return replace(table, title=table.title + whose, note=note)
+    return replace(table, title=table.title + whose, rows=rows, note=note)
+
+
+def _with_reasons_numbered(rows: list[list[str]]) -> tuple[list[list[str]], str]:
+    """The rows with each reason to withhold a verdict as a number, and the key to those."""
+    numbers: dict[str, int] = {}
+
+    def shortened(verdict: str) -> str:
+        if found := re.fullmatch(r"(?:inconclusive \()?withheld: (.+?)\)?", verdict):
+            return f"withheld ({numbers.setdefault(found[1], len(numbers) + 1)})"
+        return verdict
+
+    rows = [[label, *map(shortened, cells)] for label, *cells in rows]
+    key = ", ".join(f"({number}) {reason}" for reason, number in numbers.items())
+    return rows, f"Withheld for {key}." if key else ""
 
 
 def _stacked(report: ReportData, tables: Sequence[Table | None]) -> Table:
@@ -83,16 +104,8 @@ def _effect_cells(contrast: Row) -> list[str]:
     return [effect, n, p_holm, naming.contrast_verdict(contrast)]
 
 
-def _token_cells(contrast: Row) -> list[str]:
-    capped = "*" if contrast["is_token_ratio_capped"] else ""
-    change = wording.token_change(contrast)
-    verdict = naming.verdict_text(contrast["token_verdict"], contrast["token_withheld"])
-    return ["-", "-"] if change == "-" else [change + capped, verdict]
-
-
 def _contrast_name(contrast: Row) -> str:
-    kind = role(contrast)
-    return naming.contrast_title(contrast) + (f" ({kind})" if kind == "exploratory" else "")
+    return naming.contrast_title(contrast) + " (exploratory)" * bool(contrast["is_exploratory"])
 
 
 def _contrasts(run: RunSummary) -> Table:
@@ -107,39 +120,66 @@ def _contrasts(run: RunSummary) -> Table:
 
 
 def _token_contrasts(run: RunSummary) -> Table:
-    if not (deltas := sections.run_tables(run).get("deltas")):
-        return Table("", [], [])
+    return _token_table([(_contrast_name(contrast), contrast) for contrast in run.contrasts])
+
+
+def _token_table(named: Sequence[tuple[str, Row]]) -> Table:
+    known = [(name, row) for name, row in named if wording.token_change(row) != "-"]
     rows = [
-        [_contrast_name(contrast), *_token_cells(contrast), *differences[1:]]
-        for contrast, differences in zip(run.contrasts, deltas.rows, strict=True)
+        [
+            name,
+            wording.token_change(row) + "*" * bool(row["is_token_ratio_capped"]),
+            wording.change(row["median_token_ratio"]),
+            naming.verdict_text(row["token_verdict"], row["token_withheld"]),
+        ]
+        for name, row in known
     ]
-    header = ["contrast", "change in output tokens", "verdict", *deltas.header[1:]]
-    note = " ".join(filter(None, [deltas.note, _capped_note(run.contrasts)]))
-    return Table("Effects on tokens and cost, paired by item [95% CI]", header, rows, note)
+    note = _TOKEN_METHOD
+    if any(row["is_token_ratio_capped"] for _, row in known):
+        note += " * Some replies were cut off, so their lengths are censored."
+    header = ["contrast", "change [95% CI]", "median", "token verdict"]
+    return Table("Effects on output tokens, paired by item", header, rows, note)
 
 
-def _capped_note(contrasts: Sequence[Row]) -> str:
-    is_capped = any(row["is_token_ratio_capped"] for row in contrasts)
-    return "* Some replies were cut off, so their lengths are censored." if is_capped else ""
+def _pools(report: ReportData) -> list[tuple[str, list[tuple[str, Row]]]]:
+    """For each contrast that is pooled: its name, and its pooled rows by name."""
+    found = []
+    for pools in report.by_signature().values():
+        named = [(naming.pool_title(pool, pools), pool[0]) for pool in pools if pool[0]]
+        found += [(_contrast_name(pools[0][1][0][1]), named)] if named else []
+    return found
 
 
 def _pooled_contrasts(report: ReportData) -> Table:
     rows = []
-    for pools in report.by_signature().values():
-        own = []
-        for pool in pools:
-            pooled, members = pool
-            if pooled:
-                name, cell = naming.pool_name(pool, pools), members[0][0].cell
-                label = cell if cell and name == "pooled" else name
-                own.append([label, wording.number(pooled["n_models"]), *_effect_cells(pooled)])
-        if [row[0] for row in own] == ["pooled"]:
-            rows.append([_contrast_name(pools[0][1][0][1]), *own[0][1:]])
-        elif own:
-            rows += [[pools_subject(pools)], *own]
+    for contrast, named in _pools(report):
+        own = [[name, wording.number(row["n_models"]), *_effect_cells(row)] for name, row in named]
+        rows += _under(contrast, own)
     header = ["contrast", "models", *sections.BRIEF_HEADER]
-    note = "Averaged over the models within each item that all of them completed."
-    return Table("Effects on accuracy, pooled over models", header, rows, note)
+    return Table("Effects on accuracy, pooled over models", header, rows, _POOLED)
+
+
+def _all_token_contrasts(report: ReportData) -> Table:
+    """The pooled ones, and then each run's."""
+    table = _stacked(report, [_token_contrasts(run) for run in report.runs])
+    pooled = _token_table(
+        [
+            (f"{contrast}, {name}" if name != "pooled" else contrast, row)
+            for contrast, named in _pools(report)
+            for name, row in named
+        ]
+    )
+    if not pooled.rows:
+        return table
+    heading = f"Pooled over models. {_POOLED}{pooled.note.removeprefix(_TOKEN_METHOD)}"
+    return replace(table, rows=[[heading], *pooled.rows, *table.rows])
+
+
+def _under(contrast: str, rows: list[list[str]]) -> list[list[str]]:
+    """A contrast with just one pool needs no heading."""
+    if [row[0] for row in rows] == ["pooled"]:
+        return [[contrast, *rows[0][1:]]]
+    return [[contrast], *rows]
 
 
 def _transitions(report: ReportData) -> Table:

@@ -81,7 +81,12 @@ def dose_curve(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
         pools = tuple(row.get("pool_id") for row in each.changes.values())
         is_in_pool = is_paired and all(pool_id in pooled for pool_id in pools)
         is_alone = is_crowd and not is_in_pool
-        key = (each.name, each.run.cell, is_in_pool and pools, is_alone and each.run.run_id)
+        key = (
+            _series_title(each),
+            each.run.cell,
+            is_in_pool and pools,
+            is_alone and each.run.run_id,
+        )
         groups.setdefault(key, []).append(each)
     panels, drawn, legend = [], [], dict[str, Mark]()
     for group in groups.values():
@@ -96,7 +101,10 @@ def dose_curve(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
                 mark = {"color": BLUE, "marker": "o"} if is_crowd else marks[name]
             elif is_crowd:
                 points = {n: (point[0], None, None, "") for n, point in points.items()}
-                mark, legend["one model"] = _CROWD_MARK, _CROWD_MARK | {"marker": "_"}
+                mark, legend["one model, without intervals"] = (
+                    _CROWD_MARK,
+                    _CROWD_MARK | {"marker": "_"},
+                )
             else:
                 mark = legend[name] = marks[name]
             curves.append(Curve(points, mark))
@@ -104,7 +112,11 @@ def dose_curve(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
             curves.append(Curve(_changes(pool), _POOLED_MARK))
         whose = first.run.label if len(group) == 1 else first.run.cell
         draw = partial(_draw, curves, is_paired)
-        panels.append(Panel(whose, [_trend_text(group, pooled)], draw, _series_title(first)))
+        panels.append(
+            Panel(
+                whose, [_trend_text(group, pooled if has_pool else {})], draw, _series_title(first)
+            )
+        )
         drawn += curves
     amounts = [
         100 * amount

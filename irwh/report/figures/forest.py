@@ -76,8 +76,8 @@ def _pool_lines(pool: Pool, pools: list[Pool], has_run_lines: bool) -> list[Line
     name, cell = naming.pool_name(pool, pools), members[0][0].cell
     if has_run_lines:
         return [*own, Line(f"{name} ({cell})" if cell else name, pooled)]
-    label = cell if cell and name == "pooled" else name
-    return [Line(label, pooled, [row for _, row in members if not row["left_out"]])]
+    kept = [row for _, row in members if not row["left_out"]]
+    return [Line(naming.pool_title(pool, pools), pooled, kept)]
 
 
 def _mark(contrast: Row) -> Mark:
@@ -162,8 +162,7 @@ class _Forest:
         parts = [
             [first, *lines]
             for first, *rest in self.groups
-            for lines in packed(rest, self._height, room - self._height(first))
-            or [[]]
+            for lines in packed(rest, self._height, room - self._height(first)) or [[]]
         ]
         pages = packed(parts, lambda part: sum(map(self._height, part)), room)
         return [[line for part in page for line in part] for page in pages]

@@ -157,7 +157,7 @@ class _Heat:
             sheet.text(MARGIN, top + height / 2, wrapped(name, self.label_width))
             for place, column in enumerate(block.columns):
                 x, contrast = left + place * width, contrasts.get(column)
-                text = _cell_text(contrast) if contrast else "not run"
+                text = _cell_text(contrast) if contrast else "-"
                 sheet.text(x + width / 2, top + height / 2, text, ha="center")
                 if contrast and contrast["n"]:
                     boxes.append(sheet.corners(x, top, width, height))

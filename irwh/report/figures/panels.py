@@ -115,7 +115,7 @@ def panel_sheets(
     """Without a `height` for the plots, it follows their width."""
     if least_width is None:
         is_crowded = panels[0].group or len(panels) > _MANY_PANELS
-        least_width = 0.8 if is_crowded else 1.4
+        least_width = 0.8 if is_crowded else 1.2
     tick_width = max(map(text_width, y.ticks.values()), default=0)
     left = MARGIN + (LINE + GAP / 2 if y.label else 0) + tick_width + GAP
     across = paper.width - MARGIN - left

@@ -6,7 +6,7 @@ labels are long, and take most of the time.
 
 import io
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,7 +20,6 @@ from matplotlib.lines import Line2D
 from irwh.report.cautions import FEW_NAMED, listed
 from irwh.report.data import RunSummary
 from irwh.report.figures.lettering import FONT, LINE, POINTS, text_height, text_width, wrapped
-from irwh.report.wording import clipped
 from irwh.text import counted
 
 MAX_HEIGHT = 9
@@ -32,7 +31,7 @@ COLOURS = (BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9")
 GREY, PALE = "#555555", "#e8e8e8"
 _MARKERS = "os^vPX*"
 _MARK_WIDTH = 0.2
-_MAX_NAME_CHARS = 80
+_MAX_NAME_WIDTH = 3
 # For the scripts that Matplotlib's own font lacks, on Linux, macOS and Windows.
 _OTHER_FONTS = ("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Arial Unicode MS", "Microsoft YaHei")
 _STYLE = {
@@ -97,7 +96,7 @@ def series_marks(names: Iterable[str]) -> dict[str, Mark]:
 
 def not_shown(runs: Sequence[RunSummary], reason: str) -> str:
     """The sentence that accounts for the runs that a figure lacks."""
-    names = listed([clipped(run.label, _MAX_NAME_CHARS) for run in runs], FEW_NAMED)
+    names = listed([wrapped(run.label, _MAX_NAME_WIDTH, 2) for run in runs], FEW_NAMED)
     return f"Not shown: {counted(len(runs), 'run')} {reason} ({names})." if runs else ""
 
 
@@ -140,7 +139,7 @@ class Paper:
     def explained(self, *notes: str, key: Mapping[str, Mark] | None = None) -> "Paper":
         note = wrapped(" ".join(filter(None, notes)), self.inner_width, None)
         most = self.inner_width - _MARK_WIDTH - GAP
-        named = [(wrapped(name, most, 1), mark) for name, mark in (key or {}).items()]
+        named = [(wrapped(name, most, 2), mark) for name, mark in (key or {}).items()]
         return replace(self, note=note, key=named)
 
     @property
@@ -157,10 +156,11 @@ class Paper:
         sheet = Sheet(self.width, MARGIN + height + self._footer_height)
         y = MARGIN + height + GAP / 2
         for line in self._key_lines:
+            height = max(text_height(name) for _, name, _ in line)
             for x, name, mark in line:
-                sheet.mark(x + _MARK_WIDTH / 3, y + LINE / 2, mark)
-                sheet.text(x + _MARK_WIDTH, y + LINE / 2, name)
-            y += LINE
+                sheet.mark(x + _MARK_WIDTH / 3, y + height / 2, mark)
+                sheet.text(x + _MARK_WIDTH, y + height / 2, name)
+            y += height
         y += GAP / 2
         sheet.text(MARGIN, y, self.note, va="top", color=GREY)
         sheet.text(MARGIN, y + text_height(self.note), self._warning, va="top", weight="bold")
@@ -185,6 +185,6 @@ class Paper:
 
     @property
     def _footer_height(self) -> float:
+        key = sum(max(text_height(name) for _, name, _ in line) for line in self._key_lines)
         # The last line is for the sheet's number.
-        lines = LINE * (len(self._key_lines) + 1)
-        return GAP + lines + text_height(self.note) + text_height(self._warning) + MARGIN
+        return GAP + key + text_height(self.note) + text_height(self._warning) + LINE + MARGIN
