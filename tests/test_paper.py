@@ -25,6 +25,7 @@ from irwh.report.layout import Table
 from irwh.report.methods import methods_text
 from irwh.report.paging import evenly, packed
 from irwh.report.tables import paper_tables, save_tables
+from irwh.score.review import case_hash
 from irwh.store.store import Store
 
 # A dose series of 1, 2 and 4 copies, whose middle has no weight in the trend, and a 2x2.
@@ -135,7 +136,7 @@ def test_narrow_figures_go_on_in_numbered_parts(grid):
     narrow = make_figures(*grid, width=3)
     for figure in narrow.values():
         assert_printable(figure, 3)
-    assert "Part 2 of" in words(narrow["forest_2"])
+    assert "Part 2 of" in words(narrow["heat_table_2"])
 
 
 def test_named_contrasts_leave_a_dose_curve_of_accuracies(warehouse):
@@ -181,7 +182,7 @@ def test_the_methods_of_a_grid(grid):
         "We tested 3 models",
         "6 runs in 2 cells, which differ in 1 factor (style: direct, stepwise)",
         "5 conditions on the same items: once {i,q}, twice {i,i,q}",
-        f"In the runs with {MODELS[0]}, we asked for 1 response to each prompt, with no temperature",
+        f"In the runs with {MODELS[0]}, we asked for 1 response to each prompt, with no temp",
         "Of 1,000 answered trials, 40 had a reply that was cut off",
         "left out 4 rows per run (answer leakage)",
         "200 trials had not been fetched",
@@ -196,11 +197,11 @@ def test_the_methods_of_a_grid(grid):
 def test_the_methods_name_whoever_decided_replies(warehouse):
     store(warehouse, run("a", table(3, 1, 4)))
     study = Warehouse(warehouse.root).study("a")
-    first, second = (case.case_hash for case in list(study.review_queue())[:2])
+    first, second = (case.id for case in list(study.review_queue())[:2])
     study.label({first: True})
     with warehouse.open() as session:
         label = {"graded_by": "model", "judge_label": "big-judge", "is_correct": False}
-        session.append_rows("labels", [label | {"case_hash": second, "labelled_at": "2026-01-03"}])
+        session.append_rows("labels", [label | {"case_hash": case_hash(second), "labelled_at": "2026-01-03"}])
         session.commit()
     study.close()
     study.save_tables("out")

@@ -142,7 +142,7 @@ def test_text_stays_text_in_the_terminal_figures_and_tables(warehouse):
     db = store(warehouse, run("a", {1: [MARKUP, True], 2: [True, True]}, label=label))
     assert "\x1b" not in shown(db, "a") + item_text(read_item(db, "a", "p0"), 80)
     report = read_report(db, ["a"])
-    saved = save_figures(db, report, Path("out")) + save_tables(report, Path("out"))
+    saved = save_figures(db, report, Path("out")) + save_tables(db, report, Path("out"))
     assert {path.suffix for path in saved} == {".svg", ".pdf", ".md", ".tex"}
     assert Path("out/forest.pdf").read_bytes().startswith(b"%PDF")
     assert "$x_1$ &lt;b&gt;" in Path("out/forest.svg").read_text("utf-8")

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from math import ceil
 
@@ -78,15 +79,20 @@ _WIDTHS = {
 _OTHER_WIDTH = 0.84
 
 
+@cache
 def _command(letter: str) -> str | None:
     """None if pdflatex cannot set the letter."""
     if letter in _COMMANDS or letter.isascii() or letter in _LETTERS:
         return _COMMANDS.get(letter, letter)
-    base, *accents = unicodedata.normalize("NFD", letter)
+    base, *accents = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         dotless = r"\i" if base == "i" else base
         return f"\\{_ACCENTS[accents[0]]}{{{dotless}}}"
     return None
+
+
+def _is_known(letter: str) -> bool:
+    return _command(letter) is not None
 
 
 def _code_points(letters: str) -> str:
@@ -94,7 +100,7 @@ def _code_points(letters: str) -> str:
 
 
 def _pieces(text: str) -> list[str]:
-    """The text, cut wherever a line may end."""
+    """The text, cut wherever a line may end. In a piece, pdflatex has every letter or none."""
     text = unicodedata.normalize("NFC", one_line(text))
     pieces = re.findall(r"\S+ ?", text)
     # A long word breaks after a sign, or else anywhere.
@@ -104,21 +110,16 @@ def _pieces(text: str) -> list[str]:
             for piece in pieces
             for part in (re.findall(pattern, piece) if len(piece) > _MAX_WORD_CHARS else [piece])
         ]
-    return pieces
+    return ["".join(run) for piece in pieces for _, run in groupby(piece, _is_known)]
 
 
 def escaped(text: str) -> str:
     """Text that stays text, and whose long names can break across lines."""
 
     def piece(letters: str) -> str:
-        parts = []
-        for is_known, run in groupby(letters, lambda letter: _command(letter) is not None):
-            own = "".join(run)
-            if is_known:
-                parts += [str(_command(letter)) for letter in own]
-            else:
-                parts.append(rf"\unicodetext{{{own}}}{{{_code_points(own)}}}")
-        return "".join(parts)
+        if all(map(_is_known, letters)):
+            return "".join(str(_command(letter)) for letter in letters)
+        return rf"\unicodetext{{{letters}}}{{{_code_points(letters)}}}"
 
     first, *rest = _pieces(re.sub(r"(?<![\w-])-(?=\d)", "\N{MINUS SIGN}", text)) or [""]
     written = piece(first)
@@ -148,7 +149,7 @@ def _n_lines(text: str, width: float) -> int:
 
 def _unbreakable(piece: str) -> list[str]:
     """Code points are words of their own."""
-    return [piece] if all(map(_command, piece)) else list(piece)
+    return [piece] if _is_known(piece[0]) else list(piece)
 
 
 def _narrowest(text: str) -> float:

@@ -19,6 +19,7 @@ from irwh.report.figures import draw
 from irwh.report.item import with_replies
 from irwh.report.labels import label_report
 from irwh.report.methods import methods_text
+from irwh.report.naming import withheld_reason
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows
 from irwh.text import counted, plain
@@ -35,7 +36,7 @@ class _Contrast:
     """All that was found about one contrast."""
 
     subject: str
-    # Such as: 2 better, 4 inconclusive; differs by style.
+    # Such as: pooled 1 better, 1 withheld; by run 5 better, 3 inconclusive; differs by style.
     tally: str
     findings: list[findings.Finding]
     factor_findings: list[tuple[Row, str]]
@@ -100,18 +101,23 @@ def page_html(
 def _contrast(report: ReportData, signature: str, pools: list[Pool]) -> _Contrast:
     found = findings.findings_of(report, pools)
     tests = [row for row in report.factor_tests if row["signature"] == signature]
-    verdicts = Counter("withheld" if each.contrast["withheld"] else each.verdict for each in found)
-    tally = ", ".join(f"{n:,} {verdict}" for verdict, n in sorted(verdicts.items()))
+    pooled = [row for row, _ in pools if row and row["n"]]
+    own = [row for _, members in pools for _, row in members]
+    tallies = {"pooled": pooled, "by run": own}
+    tally = "; ".join(f"{whose} {_verdicts(each)}" for whose, each in tallies.items() if each)
     if len(found) == 1:
         tally = found[0].outcome
     if differing := [row["factor"] for row in tests if row["verdict"] == "differs"]:
         tally += f"; differs by {', '.join(differing)}"
-    if n_remarks := sum(len(each.remarks) for each in found):
-        tally += f" ({counted(n_remarks, 'remark')})"
-    subject = ", ".join(
-        filter(None, [findings.pools_subject(pools), findings.role(pools[0][1][0][1])])
-    )
+    if any(each.remarks for each in found):
+        tally += " (see remarks)"
+    subject = ", ".join(filter(None, [findings.pools_subject(pools), findings.role(own[0])]))
     return _Contrast(subject, tally, found, [(row, factors.factor_text(row)) for row in tests])
+
+
+def _verdicts(contrasts: list[Row]) -> str:
+    counts = Counter("withheld" if withheld_reason(row) else row["verdict"] for row in contrasts)
+    return ", ".join(f"{n:,} {verdict}" for verdict, n in sorted(counts.items()))
 
 
 def _figures(db: Connection, report: ReportData) -> dict[str, list[Markup]]:

@@ -96,7 +96,9 @@ def _stacked(report: ReportData, tables: Sequence[Table | None]) -> Table:
             cells = dict(zip(table.header, row, strict=False))
             rows.append([cells.get(title, "-") for title in header] if len(row) > 1 else row)
     has_rows = any(table.rows for table in found)
-    return replace(found[0], header=header, rows=rows if has_rows else [], note=" ".join(shared))
+    # A total that is the same in every run is not the total of them all.
+    note = " ".join(f"In each run: {each}" if re.search(r"\d", each) else each for each in shared)
+    return replace(found[0], header=header, rows=rows if has_rows else [], note=note)
 
 
 def _effect_cells(contrast: Row) -> list[str]:

@@ -123,7 +123,7 @@ def panel_sheets(
     pitch = across / max(map(len, rows))
     width = pitch - _COLUMN_GAP
     x_label = wrapped(x.label, across)
-    plot_height = height or min(max(0.7 * width, 0.75), 2.6)
+    plot_height = height or min(max(0.7 * width, 0.75), 2.6 if len(rows) == 1 else 1.5)
 
     def heading(panel: Panel) -> tuple[str, str]:
         remarks = [wrapped(each, pitch - GAP) for each in panel.remarks if each]

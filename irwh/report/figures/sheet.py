@@ -107,8 +107,8 @@ class Sheet:
 
     def text(self, x: float, y: float, text: str, **options: Any) -> None:
         if text:
-            options = {"va": "center", "linespacing": 1.15} | options
-            self.figure.text(x / self.width, 1 - y / self.height, text, **options)
+            options.setdefault("va", "center")
+            self.figure.text(x / self.width, 1 - y / self.height, text, linespacing=1.15, **options)
 
     def axes(self, x: float, y: float, width: float, height: float) -> Axes:
         bottom = 1 - (y + height) / self.height
