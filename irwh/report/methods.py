@@ -21,6 +21,7 @@ MAX_NAMED = 12
 _PARTS = {
     "q": "the question",
     "i": "the insight",
+    "stem": "the question without its passage and options",
     "sep": "a separator",
     "pad": "filler text",
     "other": "another item's insight",

@@ -5,6 +5,7 @@ labels are long, and take most of the time.
 """
 
 import io
+import logging
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -76,7 +77,14 @@ def styled() -> Iterator[None]:
     fonts = [FONT, *(name for name in _OTHER_FONTS if name in installed), "sans-serif"]
     with style.context(["default", _STYLE, {"font.family": fonts}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
+        # Some of the other fonts have no bold, and Matplotlib would say so on stderr.
+        log = logging.getLogger("matplotlib.font_manager")
+        level = log.level
+        log.setLevel(logging.ERROR)
+        try:
+            yield
+        finally:
+            log.setLevel(level)
 
 
 def rendered(figure: Figure, kind: str) -> bytes:

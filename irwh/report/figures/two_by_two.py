@@ -35,8 +35,7 @@ def two_by_two(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
         if square := squares.get(run.run_id):
             by_k = {row["k"]: row for row in run.conditions}
             corners = [by_k[k] for k in square["ks"]]
-            changes = [name.removeprefix("main effect of ") for name in square["names"]]
-            labels = (*map(secondary_title, changes), *map(naming.condition_title, corners))
+            labels = (*map(_change_title, square["names"]), *map(naming.condition_title, corners))
             alike.setdefault(labels, []).append((run, corners))
     y = accuracy_scale([row for runs in alike.values() for _, own in runs for row in own])
     if not y:
@@ -65,6 +64,12 @@ def two_by_two(paper: Paper, report: ReportData, designs: list[Row]) -> list[She
         x = Scale(first, (-0.3, 1.3), {0: "no", 1: "yes"})
         sheets += panel_sheets(explained, panels, x, y)
     return sheets
+
+
+def _change_title(main_effect: str) -> str:
+    change = main_effect.removeprefix("main effect of ")
+    # Any other change begins with a condition's name, which keeps its case.
+    return secondary_title(change) if change.startswith(("repeating ", "adding ")) else change
 
 
 def _interaction_text(run: RunSummary, corners: list[Row]) -> str:
