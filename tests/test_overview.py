@@ -78,6 +78,7 @@ def test_the_page_has_the_factors_tables(studies):
     page = page_html(db, reports["long"])
     for words in ("by model and cell", "Wins, ties and losses", "Effects by level", "By long: "):
         assert words in page
+    assert page.count('<details class="tally">') == len(reports["long"].by_signature())
 
 
 def test_the_tally_of_many_runs_is_short_and_says_what_went_wrong():

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -103,7 +104,7 @@ def test_a_grid_s_figures_fit_a_page_and_account_for_every_run(figures):
         assert_printable(figure, 7)
         assert "twice" in words(figure), name
         assert re.search("no data|Not shown: 1 run", words(figure)), name
-    assert "withheld: " in words(figures["forest"])
+    assert "the same, withheld" in words(figures["forest"])
     assert re.search(r"\d\? ", words(figures["heat_table"]))
     panels = figures["accuracy_tokens"].axes
     assert len(panels) == 6
@@ -132,11 +133,17 @@ def test_the_two_by_two_puts_each_condition_in_its_corner(grid, figures):
     assert "Repeating the question: yes (two questions, both)" in words(figures["two_by_two"])
 
 
+def test_the_forest_says_why_a_verdict_is_withheld(grid):
+    db, report = grid
+    forest = make_figures(db, replace(report, runs=report.runs[:1], pooled=[]))["forest"]
+    assert "withheld: truncated replies" in words(forest)
+
+
 def test_narrow_figures_go_on_in_numbered_parts(grid):
     narrow = make_figures(*grid, width=3)
     for figure in narrow.values():
         assert_printable(figure, 3)
-    assert "Part 2 of" in words(narrow["token_distributions_2"])
+    assert "Part 2 of" in words(narrow["two_by_two_2"])
 
 
 def test_named_contrasts_leave_a_dose_curve_of_accuracies(warehouse):

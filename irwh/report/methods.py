@@ -107,8 +107,10 @@ def _design(report: ReportData, runs: Sequence[_Run]) -> Iterator[str]:
     yield f"We tested {counted(len(report.models), 'model')}: {models}."
     if report.factors:
         factors = "; ".join(f"{name}: {_named(own)}" for name, own in report.factors.items())
+        # A run with no contrast is in no cell.
+        cells = f" in {counted(len(report.cells), 'cell')}" if all(report.cells) else ""
         yield (
-            f"The study has {counted(len(runs), 'run')} in {counted(len(report.cells), 'cell')}, "
+            f"The study has {counted(len(runs), 'run')}{cells}, "
             f"which differ in {counted(len(report.factors), 'factor')} ({factors})."
         )
     elif len(runs) > len(report.models):

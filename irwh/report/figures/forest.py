@@ -31,6 +31,7 @@ _COLOURS = {"better": BLUE, "worse": VERMILION, "equivalent": GREEN, "inconclusi
 _HEADER_HEIGHT = LINE + 0.04
 _AXIS_HEIGHT = 0.2 + LINE
 _OWN_MARK: Mark = {"marker": "|", "color": "#999999", "markersize": 6, "linestyle": ""}
+_OWN_WITHHELD_MARK = _OWN_MARK | {"marker": "x", "markersize": 3.5}
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,8 @@ class _Forest:
             key["pooled over models"] = {"marker": "D", "color": GREY, "markerfacecolor": "white"}
         if members:
             key["one model's own effect"] = _OWN_MARK
+        if any(row["withheld"] for row in members):
+            key["the same, withheld"] = _OWN_WITHHELD_MARK
         if withheld := [row for row in contrasts if naming.withheld_reason(row)]:
             key["verdict withheld"] = _mark(withheld[0])
         drawn = {row["run_id"] for row in [*contrasts, *members]}
@@ -207,8 +210,10 @@ class _Forest:
 
 
 def _plot(axes: Axes, y: float, contrast: Row, members: Sequence[Row]) -> None:
-    if own := [100 * row["accuracy_delta"] for row in members if row["n"]]:
-        axes.plot(own, [y] * len(own), **_OWN_MARK)
+    for is_withheld, own_mark in ((False, _OWN_MARK), (True, _OWN_WITHHELD_MARK)):
+        own = [row for row in members if row["n"] and bool(row["withheld"]) == is_withheld]
+        if own:
+            axes.plot([100 * row["accuracy_delta"] for row in own], [y] * len(own), **own_mark)
     if contrast["n"]:
         mark = _mark(contrast)
         if contrast["ci_low"] is not None:
