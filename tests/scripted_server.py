@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
-from http import HTTPStatus
+from http.client import responses
 
 
 @dataclass
@@ -58,6 +58,22 @@ def generated(text="Final answer: 4", delay_s=0.0):
     body = {"model": "scripted", "response": text, "done": True, "done_reason": "stop"}
     counts = {"prompt_eval_count": 50, "eval_count": 10, "context": [1, 2, 3]}
     return Answer(body | counts, delay_s=delay_s, is_paid=True)
+
+
+def claude(text="Final answer: 4", stop="end_turn", thinking=None, usage=(), delay_s=0.0, **fields):
+    """Anthropic's own shape."""
+    thought = [{"type": "thinking", "thinking": thinking, "signature": "c2ln"}] if thinking else []
+    body = {
+        "id": "msg_0",
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted",
+        "content": thought + ([{"type": "text", "text": text}] if text else []),
+        "stop_reason": stop,
+        "stop_sequence": None,
+        "usage": {"input_tokens": 50, "output_tokens": 10} | dict(usage),
+    }
+    return Answer(body | fields, delay_s=delay_s, is_paid=True)
 
 
 def error(status, message="Something went wrong", headers=(), **fields):
@@ -172,6 +188,6 @@ class ScriptedServer:
 def _encoded(answer):
     body = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
     headers = {"Content-Type": "application/json", "Content-Length": len(body)} | answer.headers
-    head = f"HTTP/1.1 {answer.status} {HTTPStatus(answer.status).phrase}\r\n"
+    head = f"HTTP/1.1 {answer.status} {responses.get(answer.status, 'Other')}\r\n"
     head += "".join(f"{name}: {given}\r\n" for name, given in headers.items())
     return f"{head}\r\n".encode() + body

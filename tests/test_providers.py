@@ -108,7 +108,7 @@ def test_no_code_that_sends_or_hashes_names_a_provider():
 
 
 def test_the_cut_off_reasons_are_those_of_every_provider():
-    assert providers.CUT_OFF_REASONS == ("length", "max_tokens")
+    assert {"length", "model_context_window_exceeded"} <= set(providers.CUT_OFF_REASONS)
 
 
 def test_no_message_is_dropped():

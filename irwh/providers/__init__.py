@@ -6,6 +6,7 @@ So it must stay quick to import: aiohttp is loaded only when a connection is ope
 
 from urllib.parse import urlsplit
 
+from irwh.providers.anthropic import Anthropic
 from irwh.providers.base import Provider, Settings, Workload
 from irwh.providers.http_provider import HttpProvider
 from irwh.providers.mock import Mock
@@ -13,7 +14,7 @@ from irwh.providers.ollama import Ollama
 from irwh.providers.openai import OpenAICompatible
 from irwh.providers.openrouter import OpenRouter
 
-PROVIDERS: tuple[type[Provider], ...] = (Mock, Ollama, OpenRouter, OpenAICompatible)
+PROVIDERS: tuple[type[Provider], ...] = (Mock, Ollama, OpenRouter, OpenAICompatible, Anthropic)
 
 # Every finish reason by which some service says that a reply was cut off at the token cap.
 CUT_OFF_REASONS = tuple(sorted({reason for each in PROVIDERS for reason in each.cut_off_reasons}))
