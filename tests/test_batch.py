@@ -10,10 +10,10 @@ from fetching import config_file, fetched, planned, stored
 from scripted_server import ScriptedServer, chat
 
 from irwh.errors import InputError
-from irwh.fetch import batch
 from irwh.fetch.batch import release_batch, write_batch
 from irwh.fetch.batch_results import read_batch
 from irwh.fetch.estimate import estimate
+from irwh.providers.openai_batches import OpenAIBatches
 
 OUT = Path("out")
 
@@ -56,13 +56,13 @@ def test_a_batch_sends_and_fills_what_a_fetch_would(server, tmp_path):
     [
         (3, {}, [4, 3, 3]),
         (99, {}, [1] * 10),
-        (None, {"MAX_REQUESTS": 4}, [4, 4, 2]),
-        (None, {"MAX_BYTES": 1}, [1] * 10),
+        (None, {"max_requests": 4}, [4, 4, 2]),
+        (None, {"max_bytes": 1}, [1] * 10),
     ],
 )
 def test_files_are_split_into_shards_or_at_the_limits(server, monkeypatch, shards, limit, sizes):
     for name, most in limit.items():
-        monkeypatch.setattr(batch, name, most)
+        monkeypatch.setattr(OpenAIBatches, name, most)
     files = write_batch(*planned(server, 10), OUT, shards).files
     assert [len(lines_of(file)) for file in files] == sizes
     assert sorted(OUT.iterdir()) == sorted(files)

@@ -1,10 +1,12 @@
 """Fetching what runs and jobs lack, and writing the runs' result folders."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from irwh.api.outcome import Outcome
 from irwh.fetch.outcome import FetchOutcome
@@ -19,22 +21,49 @@ from irwh.store.db import Connection
 from irwh.store.store import Store
 from irwh.summarise.stopping import is_decided, next_stage
 
+if TYPE_CHECKING:
+    from irwh.fetch.control import Control
+
 
 def fetch_each(
     store: Store, runs: Sequence[Run], price_lists: PriceLists
 ) -> dict[str, FetchOutcome]:
-    """Different endpoints side by side, up to an interruption or an error under `--fail-fast`."""
+    """Up to an interruption or an error under `--fail-fast`.
+
+    Batches go out first, so that they run while the other runs are fetched.
+    """
     if not runs:
         return {}
     # Imported here because they import asyncio, which a finished run does without.
-    from irwh.fetch.accounts import holding_accounts
     from irwh.fetch.control import Control
+
+    control, batched = Control(), [run for run in runs if run.config.batch]
+    if not batched:
+        return _fetch_directly(store, runs, price_lists, control)
+    from irwh.fetch.batch_run import BatchFetch
+
+    decided: set[str] = set()
+    batches = BatchFetch(store, batched, partial(_stages, store, decided=decided), control)
+    batches.send()
+    direct = [run for run in runs if not run.config.batch]
+    fetched = _fetch_directly(store, direct, price_lists, control)
+    for run_id, outcome in batches.finish().items():
+        fetched[run_id] = replace(outcome, is_decided=run_id in decided)
+    return fetched
+
+
+def _fetch_directly(
+    store: Store, runs: Sequence[Run], price_lists: PriceLists, control: "Control"
+) -> dict[str, FetchOutcome]:
+    """Different endpoints side by side."""
+    from irwh.fetch.accounts import holding_accounts
     from irwh.fetch.endpoints import endpoint_of, fetch_by_endpoint
     from irwh.fetch.run import fetch_run
 
-    control, is_side_by_side = Control(), len(set(map(endpoint_of, runs))) > 1
+    is_side_by_side = len(set(map(endpoint_of, runs))) > 1
     # One thread grades at a time, so that memory does not grow with the endpoints.
     grading = threading.Lock()
+    decided: set[str] = set()
 
     def tidy() -> None:
         # A thread that finds another at it has its own journals to attend to.
@@ -58,9 +87,12 @@ def fetch_each(
             control=control,
             label=f"{label} at {endpoint_of(run)}" if is_side_by_side else label,
         )
-        if run.config.stop_when_decided and not run.purpose:
-            return _fetch_look_by_look(store, run, lambda stage: fetch_stage(stage=stage), grading)
-        return fetch_stage()
+        outcome = FetchOutcome()
+        for stage in _stages(store, run, decided, grading):
+            outcome = outcome.followed_by(fetch_stage(stage=stage))
+            if outcome.is_interrupted or outcome.stop_reason:
+                break
+        return replace(outcome, is_decided=run.run_id in decided)
 
     with holding_accounts(store, runs) as accounts:
         return fetch_by_endpoint(runs, fetch, control)
@@ -100,17 +132,23 @@ def _interim_table(store: Store, run: Run) -> str:
         return interim_table(session.db, run.run_id)
 
 
-def _fetch_look_by_look(
-    store: Store, run: Run, fetch: Callable[[Stage], FetchOutcome], grading: threading.Lock
-) -> FetchOutcome:
-    """Fetch up to each planned look in turn, for the conditions that are still needed."""
-    outcome, first_item = FetchOutcome(), 0
+def _stages(
+    store: Store, run: Run, decided: set[str], grading: "threading.Lock | None" = None
+) -> Iterator[Stage | None]:
+    """What to fetch in turn: the whole run, or up to each planned look the conditions still needed.
+
+    The run's id is added to `decided` if its looks leave the rest unneeded.
+    """
+    if run.purpose or not run.config.stop_when_decided:
+        yield None
+        return
+    first_item = 0
     while True:
-        with grading, open_graded(store, [run.run_id]) as session:
+        with grading or nullcontext(), open_graded(store, [run.run_id]) as session:
             stage = next_stage(session.db, run.run_id, first_item)
             if stage is None:
-                return replace(outcome, is_decided=is_decided(session.db, run.run_id))
-        outcome = outcome.followed_by(fetch(stage))
-        if outcome.is_interrupted or outcome.stop_reason:
-            return outcome
+                if is_decided(session.db, run.run_id):
+                    decided.add(run.run_id)
+                return
+        yield stage
         first_item = stage.items.stop

@@ -1,7 +1,7 @@
 """What a study has ever spent, which `max_cost` caps."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -95,7 +95,9 @@ def read_accounts(db: Connection, runs: Sequence[Run]) -> dict[str, Account]:
 
 
 @contextmanager
-def holding_accounts(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Account]]:
+def holding_accounts(
+    store: Store, runs: Sequence[Run], is_stopping: Callable[[], bool] = lambda: False
+) -> Iterator[dict[str, Account]]:
     """`read_accounts`, for the one process that may now spend from them.
 
     Their locks are taken in a fixed order, and before any model's, so processes cannot deadlock.
@@ -108,7 +110,7 @@ def holding_accounts(store: Store, runs: Sequence[Run]) -> Iterator[dict[str, Ac
     with ExitStack() as held:
         for name in names:
             lock = store.lock(f"cap-{digest(name)[:16]}")
-            held.enter_context(holding(store, lock, f"the max_cost of {name}"))
+            held.enter_context(holding(store, lock, f"the max_cost of {name}", is_stopping))
         with store.open() as session:
             accounts = read_accounts(session.db, runs)
         caps = {

@@ -2,33 +2,35 @@
 
 import math
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
-
-import orjson
 
 from irwh.errors import InputError
 from irwh.fetch.accounts import Account, holding_accounts
-from irwh.fetch.batch_results import batch_provider, custom_id
-from irwh.fetch.budget import Budget
+from irwh.fetch.batch_entries import (
+    EntryWriter,
+    entries,
+    file_format,
+    record_batch,
+    record_releases,
+    reserve,
+)
 from irwh.fetch.ledger import fetch_row
 from irwh.fetch.locks import holding_model
 from irwh.fetch.pending import Pending
 from irwh.plan.runs import Run
 from irwh.providers.base import Provider
-from irwh.providers.http_provider import HttpProvider
-from irwh.providers.request import Request
+from irwh.providers.batch_api import BatchApi
+from irwh.providers.openai_batches import OpenAIBatches
 from irwh.resources import sql_file
-from irwh.store.db import Row, now, value
+from irwh.store.db import value
 from irwh.store.session import Session
 from irwh.store.store import Store
 from irwh.text import counted, dollars
 
-# The most that a hosted Batch API takes in one file.
-MAX_REQUESTS = 50_000
-MAX_BYTES = 200_000_000
 MAX_SHARDS = 100_000
 
 
@@ -58,9 +60,14 @@ class BatchWritten:
 @dataclass(frozen=True)
 class BatchReleased:
     n_released: int
+    # Answers that a service had finished by the time that it cancelled their batch.
+    n_stored: int = 0
 
     def __str__(self) -> str:
-        return f"Released {self.n_released:,} requests, which can now be fetched or written again."
+        text = f"Released {self.n_released:,} requests, which can now be fetched or written again."
+        if self.n_stored:
+            text += f" Stored {counted(self.n_stored, 'response')} that the service had finished."
+        return text
 
 
 def write_batch(store: Store, run: Run, folder: Path, shards: int | None = None) -> BatchWritten:
@@ -72,34 +79,39 @@ def write_batches(
     store: Store, runs: Sequence[Run], folder: Path, shards: int | None = None
 ) -> dict[str, BatchWritten]:
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
-    providers = [batch_provider(run) for run in runs]
-    for provider in providers:
-        _check(provider, shards)
+    formats = [file_format(run) for run in runs]
+    for api in formats:
+        _check(api.provider, shards)
     written = {}
     with holding_accounts(store, runs) as accounts:
-        for run, provider in zip(runs, providers, strict=True):
+        for run, api in zip(runs, formats, strict=True):
             account = accounts.get(run.run_id)
             with holding_model(store, run.model_key), store.open([run.run_id]) as session:
                 try:
-                    written[run.run_id] = _write(session, run, provider, account, folder, shards)
+                    written[run.run_id] = _write(session, run, api, account, folder, shards)
                 except OSError as error:
                     raise InputError(f"Cannot write the batch in {folder}: {error}.") from None
     return written
 
 
 def release_batch(store: Store, run: Run) -> BatchReleased:
-    """Give up every batch that holds a request of this run. Its output can still be read."""
+    """Give up every batch that holds a request of this run. A file's output can still be read.
+
+    A batch at a service is cancelled, and what it had finished is stored.
+    """
+    from irwh.fetch.batch_watch import cancel_batches
+
+    n_cancelled, n_stored = cancel_batches(store, run)
     with holding_model(store, run.model_key), store.open() as tx:
         held = dict(tx.db.execute(sql_file("fetch/batches_of_run"), [run.run_id]).fetchall())
-        tx.append_rows("releases", [{"fetch_id": each, "released_at": now()} for each in held])
-        tx.commit()
-    return BatchReleased(sum(held.values()))
+        record_releases(tx, held)
+    return BatchReleased(n_cancelled + sum(held.values()), n_stored)
 
 
 def _write(
     session: Session,
     run: Run,
-    provider: HttpProvider,
+    api: BatchApi,
     account: Account | None,
     folder: Path,
     shards: int | None,
@@ -109,22 +121,17 @@ def _write(
     In the other order a kill could get the requests paid for twice. In this order it can leave
     recorded files staged, so those of earlier calls are shown too.
     """
-    n_held = value(session.db, "select count(*) from batched where model_key = ?", [run.model_key])
+    query = "select count(*) from batched anti join remote_batches using (fetch_id)"
+    n_held = value(session.db, f"{query} where model_key = ?", [run.model_key])
     pending = Pending(session.db, run)
-    ceilings: list[float | None] = []
-    refusal = None
-    if pending.size:
-        budget = None
-        if account and run.config.max_cost is not None:
-            budget = Budget(session.db, run, provider, account)
-        ceilings, refusal = _ceilings(pending, provider, budget)
+    ceilings, refusal = reserve(session.db, run, api.provider, account, pending.prompt_sizes())
     if ceilings:
         fetch = fetch_row(run, "batch")
         staging = _staging_folder(folder, run, fetch["fetch_id"])
         staging.mkdir(parents=True)
-        lines = _lines(islice(pending, len(ceilings)), provider, fetch["fetch_id"])
+        lines = entries(api, islice(pending, len(ceilings)), fetch["fetch_id"])
         _write_files(lines, len(ceilings), shards, staging)
-        _record(session, fetch, ceilings)
+        record_batch(session, fetch, ceilings)
     files, n_shown = _show_staged(session, run, folder)
     most = sum(filter(None, ceilings)) if ceilings and ceilings[0] is not None else None
     return BatchWritten(files, n_shown, n_held + len(ceilings) - n_shown, most, refusal)
@@ -164,53 +171,13 @@ def _check(provider: Provider, shards: int | None) -> None:
     provider.check_extra_body()
 
 
-def _ceilings(
-    pending: Pending, provider: Provider, budget: Budget | None
-) -> tuple[list[float | None], str | None]:
-    """The most that each request can cost, as far as the cap goes, and why it goes no further."""
-    price = provider.configured_price()
-    ceilings: list[float | None] = []
-    for prompt_chars in pending.prompt_sizes():
-        if not budget:
-            ceilings.append(price.ceiling(prompt_chars, provider.max_tokens) if price else None)
-        elif (ceiling := budget.reserve(prompt_chars)) is not None:
-            ceilings.append(ceiling)
-        else:
-            return ceilings, budget.refusal(prompt_chars)
-    return ceilings, None
-
-
-def _lines(requests: Iterator[Request], provider: HttpProvider, fetch_id: str) -> Iterator[bytes]:
-    for request in requests:
-        line = {
-            "custom_id": custom_id(fetch_id, request),
-            "method": "POST",
-            "url": provider.batch_url,
-            "body": provider.body(request),
-        }
-        yield orjson.dumps(line) + b"\n"
-
-
-def _write_files(lines: Iterator[bytes], n: int, shards: int | None, folder: Path) -> None:
+def _write_files(entries: Iterator[bytes], n: int, shards: int | None, folder: Path) -> None:
     """Even shards if their number is given, and else files as large as the API takes."""
-    files: list[Path] = []
-    line = next(lines, None)
-    n_written = 0
-    while line:
-        files.append(folder / str(len(files)))
-        end = math.ceil(n * len(files) / min(shards, n)) if shards else n_written + MAX_REQUESTS
-        with files[-1].open("wb") as file:
-            while line and n_written < end:
-                if not shards and file.tell() and file.tell() + len(line) > MAX_BYTES:
-                    break
-                file.write(line)
-                n_written += 1
-                line = next(lines, None)
-
-
-def _record(session: Session, fetch: Row, ceilings: list[float | None]) -> None:
-    parameters = {name: fetch[name] for name in ("model_key", "fetch_id")}
-    parameters["ceilings"] = orjson.dumps(ceilings).decode()
-    session.append("reservations", sql_file("fetch/batch_reservations"), parameters)
-    session.append_rows("fetches", [fetch])
-    session.commit()
+    writer, n_written = EntryWriter(OpenAIBatches, entries), 0
+    for number in count():
+        if n_written == n:
+            return
+        limits = OpenAIBatches.max_requests, OpenAIBatches.max_bytes
+        if shards:
+            limits = math.ceil(n * (number + 1) / min(shards, n)) - n_written, sys.maxsize
+        n_written += writer.write(folder / str(number), *limits)

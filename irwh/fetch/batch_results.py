@@ -1,6 +1,6 @@
-"""Reading a batch engine's output files into responses and failures."""
+"""Reading the results of batches, from an engine or a service, into responses and failures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,14 +9,14 @@ from typing import Any
 import orjson
 
 from irwh.errors import InputError
+from irwh.fetch.batch_entries import ID_DIGITS, custom_id, file_format
 from irwh.fetch.locks import holding_model
 from irwh.fetch.rows import Rows
 from irwh.lines import numbered_lines
 from irwh.plan.runs import Run, stored_run
-from irwh.providers import batch_provider_names, provider_for
-from irwh.providers.bodies import as_count, as_object, parse_json
+from irwh.providers.batch_api import BatchApi
+from irwh.providers.bodies import as_object, parse_json
 from irwh.providers.failures import Failure, printable
-from irwh.providers.http_provider import HttpProvider
 from irwh.providers.request import Request
 from irwh.resources import sql_file
 from irwh.store.db import Row
@@ -25,28 +25,10 @@ from irwh.store.session import Session
 from irwh.store.store import Store
 from irwh.text import counted
 
-# Enough of the prompt's hash to be unique, and short enough for an id of 64 characters.
-ID_DIGITS = 32
 PAGE_BYTES = 16 * 2**20
 MOST_NAMED = 20
 
 Line = tuple[str, dict[str, Any]]
-
-
-def custom_id(fetch_id: str, request: Request) -> str:
-    return f"{request.prompt_hash[:ID_DIGITS]}-{request.repeat_idx}-{fetch_id}"
-
-
-def batch_provider(run: Run) -> HttpProvider:
-    """The run's provider. Raises `InputError` unless it can write and read batch files."""
-    provider = provider_for(run.config)
-    if isinstance(provider, HttpProvider) and provider.batch_url:
-        return provider
-    able = " or ".join(f'"{name}"' for name in batch_provider_names())
-    raise InputError(
-        f'{run.run_id} has provider "{run.config.provider}", which cannot write batch files. '
-        f'Plan the run with "provider": {able}.'
-    )
 
 
 @dataclass
@@ -59,10 +41,13 @@ class BatchRead:
     n_known: int = 0
     n_late: int = 0
     n_failed: int = 0
-    first_failure: str | None = None
     n_foreign: int = 0
     # Where the first few foreign lines are, and why they are foreign.
     foreign: list[str] = field(default_factory=list)
+    # Lines of a success as the service counts them, even if the reply is of no use.
+    n_successes: int = 0
+    # The first message of each kind of failure.
+    failure_kinds: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         lines = [f"Stored {counted(self.n_fresh, 'response')}; {self.n_known:,} stored already."]
@@ -75,7 +60,7 @@ class BatchRead:
             lines.append(
                 f"{counted(self.n_failed, 'line')} failed; what is still missing can be fetched or "
                 "written again. "
-                f"The first: {self.first_failure}"
+                f"The first: {next(iter(self.failure_kinds.values()))}"
             )
         if self.n_foreign:
             lines.append(f"Skipped {counted(self.n_foreign, 'foreign line')}:")
@@ -88,12 +73,16 @@ class BatchRead:
 def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
     """Store the lines of output files, or of folders of them. Rereading adds no response."""
     files = [file for path in paths for file in _files(Path(path))]
+    # The runs that some line answers.
+    runs: dict[str, Run] = {}
     with store.open() as tx:
-        reader = _Reader(tx)
-        tx.append_batches("responses", reader.responses(_pages(files)))
-        tx.append_batches("failures", Lines("failures", reader.failures_file))
-        result = reader.result
-        if not reader.runs:
+
+        def format_of(run_id: str) -> BatchApi:
+            runs[run_id] = stored_run(tx.db, run_id)
+            return file_format(runs[run_id])
+
+        result = _Reader(tx, format_of).draft(_pages(files))
+        if not runs:
             named = "".join(f"\n  {line}" for line in result.foreign)
             raise InputError(
                 f"No line answers a request that was written from {store.root}. Name the "
@@ -101,15 +90,21 @@ def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
             )
         with ExitStack() as held:
             # In a fixed order, so that two of these commands cannot wait for each other.
-            for model_key in sorted({run.model_key for run in reader.runs.values()}):
+            for model_key in sorted({run.model_key for run in runs.values()}):
                 held.enter_context(holding_model(store, model_key))
             n_added = tx.commit()
-    for run in reader.runs.values():
+    for run in runs.values():
         (result.job_ids if run.purpose else result.run_ids).append(run.run_id)
     # A released request may have been fetched meanwhile. Both answers were paid for.
     result.n_fresh, result.n_late = n_added["responses"], n_added["alternate_responses"]
     result.n_known -= result.n_fresh + result.n_late
     return result
+
+
+def draft_results(tx: Session, api: BatchApi, fetch_id: str, files: Sequence[Path]) -> BatchRead:
+    """Draft the rows in a service's results for one batch. Lines of any other are foreign."""
+    redact = api.provider.credentials.redact_reply
+    return _Reader(tx, lambda _: api, fetch_id).draft(_pages(files, redact))
 
 
 def _files(path: Path) -> list[Path]:
@@ -119,14 +114,14 @@ def _files(path: Path) -> list[Path]:
     return found
 
 
-def _pages(files: Sequence[Path]) -> Iterator[list[Line]]:
+def _pages(files: Sequence[Path], redact: Callable[[bytes], bytes] = bytes) -> Iterator[list[Line]]:
     """Each line's place and object, some megabytes at a time. A line that is not JSON is empty."""
     page: list[Line] = []
     n_bytes = 0
     for file in files:
         for number, line in numbered_lines(file):
             try:
-                parsed = as_object(parse_json(line))
+                parsed = as_object(parse_json(redact(line)))
             except ValueError:
                 parsed = {}
             page.append((f"{file}:{number}", parsed))
@@ -140,28 +135,35 @@ def _pages(files: Sequence[Path]) -> Iterator[list[Line]]:
 class _Reader:
     """Turns lines into the rows of responses, and gathers those of failures in a file."""
 
-    def __init__(self, tx: Session) -> None:
-        self._db = tx.db
-        self._page_file = tx.space.new_file(".jsonl")
-        self._batches: dict[str, tuple[HttpProvider, Rows]] = {}
-        self.failures_file = tx.space.new_file(".jsonl")
-        # The runs that some line answers.
-        self.runs: dict[str, Run] = {}
-        self.result = BatchRead()
+    def __init__(
+        self, tx: Session, format_of: Callable[[str], BatchApi], fetch_id: str | None = None
+    ) -> None:
+        """`format_of` takes the id of a batch's run. With no `fetch_id`, it reads for all files."""
+        self._tx, self._format_of = tx, format_of
+        self._batches: dict[str, tuple[BatchApi, Rows]] = {}
+        self._result = BatchRead()
+        query = sql_file("fetch/batch_requests")
         tx.db.execute(
-            f"create table computed.batch_requests as {sql_file('fetch/batch_requests')}",
-            {"id_digits": ID_DIGITS},
+            f"create or replace table computed.batch_requests as {query}",
+            {"id_digits": ID_DIGITS, "fetch_id": fetch_id},
         )
 
-    def responses(self, pages: Iterator[list[Line]]) -> Iterator[Any]:
+    def draft(self, pages: Iterator[list[Line]]) -> BatchRead:
+        failures_file = self._tx.space.new_file(".jsonl")
+        self._tx.append_batches("responses", self._responses(pages, failures_file))
+        self._tx.append_batches("failures", Lines("failures", failures_file))
+        return self._result
+
+    def _responses(self, pages: Iterator[list[Line]], failures_file: Path) -> Iterator[Any]:
         """Arrow batches. They pass through a file, so that they are typed as a journal's are."""
-        with self.failures_file.open("wb") as failures:
+        page_file = self._tx.space.new_file(".jsonl")
+        with failures_file.open("wb") as failures:
             for page in pages:
-                with self._page_file.open("wb") as responses:
+                with page_file.open("wb") as responses:
                     for table, row in self._rows(page):
                         file = responses if table == "responses" else failures
                         file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
-                yield from Lines("responses", self._page_file)
+                yield from Lines("responses", page_file)
 
     def _rows(self, page: list[Line]) -> Iterator[tuple[str, Row]]:
         asked = self._requests_of(page)
@@ -169,7 +171,7 @@ class _Reader:
             name = str(line.get("custom_id"))
             if not line:
                 self._skip(place, "not a whole JSON object")
-            elif "response" not in line and "error" not in line:
+            elif not line.keys() & {"response", "error", "result"}:
                 self._skip(place, "neither a response nor an error; is this an input file?")
             elif name not in asked:
                 self._skip(place, f'no request has the custom_id "{name[:100]}"')
@@ -182,37 +184,29 @@ class _Reader:
         wanted = """select unnest(from_json(?, '["varchar"]'))"""
         query = f"select * exclude (digits) from computed.batch_requests where digits in ({wanted})"
         asked = {}
-        for row in self._db.execute(query, [orjson.dumps(digits).decode()]).fetchall():
+        for row in self._tx.db.execute(query, [orjson.dumps(digits).decode()]).fetchall():
             fetch_id, run_id, prompt_hash, model_key, repeat_idx, prompt_chars = row
             request = Request(prompt_hash, model_key, repeat_idx, (), prompt_chars)
             asked[custom_id(fetch_id, request)] = fetch_id, run_id, request
         return asked
 
     def _skip(self, place: str, why: str) -> None:
-        self.result.n_foreign += 1
-        if len(self.result.foreign) < MOST_NAMED:
-            self.result.foreign.append(printable(f"{place}: {why}"))
+        self._result.n_foreign += 1
+        if len(self._result.foreign) < MOST_NAMED:
+            self._result.foreign.append(printable(f"{place}: {why}"))
 
     def _row(self, line: Row, fetch_id: str, run_id: str, request: Request) -> tuple[str, Row]:
         if fetch_id not in self._batches:
-            run = self.runs[run_id] = stored_run(self._db, run_id)
-            provider = batch_provider(run)
-            rows = Rows(fetch_id, provider.configured_price())
-            self._batches[fetch_id] = provider, rows
-        provider, rows = self._batches[fetch_id]
-        response = as_object(line.get("response"))
-        status = as_count(response.get("status_code"))
+            api = self._format_of(run_id)
+            self._batches[fetch_id] = api, Rows(fetch_id, api.provider.configured_price())
+        (api, rows), result = self._batches[fetch_id], self._result
+        result.n_successes += api.is_success(line)
         try:
-            if line.get("error") or status != 200:
-                error = line.get("error") or response.get("body")
-                failure = provider.read_error(status or 200, error)
-                failure.status = status
-                raise failure
-            reply = provider.read_reply(response.get("body"))
+            reply = api.reply(line)
         except Failure as failure:
             row = rows.failure(request, failure, 1, is_final=True)
-            self.result.n_failed += 1
-            self.result.first_failure = self.result.first_failure or row["message"]
+            result.n_failed += 1
+            result.failure_kinds.setdefault(row["kind"], row["message"])
             return "failures", row
-        self.result.n_known += 1
+        result.n_known += 1
         return "responses", rows.response(request, reply, 1)

@@ -25,12 +25,19 @@ def runs_with_unsent(db: Connection, runs: Sequence[Run]) -> list[Run]:
 class Pending:
     """The unsent requests as they are now. `db` must stay open while this is iterated."""
 
-    def __init__(self, db: Connection, run: Run, stage: Stage | None = None) -> None:
+    def __init__(
+        self, db: Connection, run: Run, stage: Stage | None = None, left_out: str | None = None
+    ) -> None:
+        """`left_out` names a table of requests that are not to be sent."""
         self._db, self._run = db, run
         self._golds: dict[tuple[str, int], str] = {}
+        unsent = "unsent_requests"
+        if left_out:
+            unsent += f" anti join {left_out} using (prompt_hash, repeat_idx)"
+        query = sql_file("fetch/queue").replace("{unsent}", unsent)
         self.size: int = value(
             db,
-            f"create or replace table computed.queue as {sql_file('fetch/queue')}",
+            f"create or replace table computed.queue as {query}",
             {
                 "run_id": run.run_id,
                 "model_key": run.model_key,
@@ -68,7 +75,7 @@ class Pending:
 
     def prompt_sizes(self) -> list[int]:
         query = "select list(prompt_chars order by position) from computed.queue"
-        return list(value(self._db, query))
+        return list(value(self._db, query) or ())
 
     def _rows(self) -> Iterator[tuple[str, int, int | None, int]]:
         query = "select prompt_hash, repeat_idx, sampling_seed, prompt_chars from computed.queue"

@@ -2,20 +2,43 @@
 
 from collections.abc import Sequence
 
+from irwh.errors import InputError
+from irwh.fetch.batch_entries import service_api
 from irwh.fetch.budget import required_price
 from irwh.fetch.pending import runs_with_unsent
 from irwh.plan.runs import Run
 from irwh.providers import provider_for
+from irwh.providers.batch_api import BatchApi
+from irwh.providers.failures import Failure
 from irwh.providers.price_lists import PriceLists
-from irwh.store.db import Connection
+from irwh.store.db import Connection, value
 
 
 def check_ready(db: Connection, runs: Sequence[Run], price_lists: PriceLists) -> list[Run]:
-    """The runs that have something to send. Raises `InputError` if one of them could not."""
-    unfinished = runs_with_unsent(db, runs)
+    """The runs that have something to send or wait for. Raises `InputError` if one could not."""
+    run_ids = {run.run_id for run in runs_with_unsent(db, runs)}
+    if batch_ids := {run.run_id for run in runs if run.config.batch}:
+        run_ids |= batch_ids & set(value(db, "select list(run_id) from open_batches") or ())
+    unfinished = [run for run in runs if run.run_id in run_ids]
     for run in unfinished:
-        provider = provider_for(run.config)
+        provider = service_api(run).provider if run.config.batch else provider_for(run.config)
         provider.check_ready()
         if run.config.max_cost is not None:
             required_price(provider, price_lists)
+    apis = [service_api(run) for run in unfinished if run.config.batch]
+    for api in {api.provider.endpoint.url: api for api in apis}.values():
+        _check_offered(api)
     return unfinished
+
+
+def _check_offered(api: BatchApi) -> None:
+    """Many servers have OpenAI's chat API and not its Batch API. Other errors can wait."""
+    try:
+        api.check_offered()
+    except Failure as failure:
+        if failure.kind == "not_found" or failure.status in (200, 501):
+            raise InputError(
+                f"batch: {api.provider.endpoint.host} has no Batch API (listing its batches gave "
+                f"HTTP {failure.status}). Remove batch, or use irwh batch write for an engine that "
+                "takes files."
+            ) from None

@@ -1,7 +1,7 @@
 """How far runs and jobs have come: done, pending, failed by cause, attempts, and spent."""
 
 import textwrap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from irwh.fetch.outcome import FetchOutcome
@@ -10,7 +10,7 @@ from irwh.score.grading import open_graded
 from irwh.store.db import Connection, Row, rows, value
 from irwh.store.store import Store
 from irwh.summarise.stopping import is_decided
-from irwh.text import counted, dollars, plain
+from irwh.text import counted, dollars, one_line, plain
 
 _AFTER_ERROR = {"failed": "failed", "pending": "pending after an error"}
 
@@ -29,6 +29,8 @@ class Tally:
     n_unpriced: int = 0
     n_batched: int = 0
     causes: list[Row] = field(default_factory=list)
+    # Its rows of `open_batches`.
+    batches: list[Row] = field(default_factory=list)
     # The fetch's own attempts and latency, named as in `run_status`. Empty if it made none.
     attempts: Row = field(default_factory=dict)
 
@@ -45,6 +47,7 @@ def tallies(db: Connection, fetches: Mapping[str, FetchOutcome]) -> tuple[Tally,
     }
     counts = {row["run_id"]: row for row in rows(db, sql_file("report/tally"), parameters)}
     causes = _causes(db) if any(row["n_missing"] for row in counts.values()) else {}
+    batches = _batches(db, counts.values())
     job_ids = value(db, "select list(job_id) from job_plans") or ()
     attempts = {}
     if any(fetch.fetch_ids for fetch in fetches.values()):
@@ -54,6 +57,7 @@ def tallies(db: Connection, fetches: Mapping[str, FetchOutcome]) -> tuple[Tally,
             fetch=fetch,
             is_job=run_id in job_ids,
             causes=causes.get(run_id, []),
+            batches=batches.get(run_id, []),
             attempts=attempts.get(run_id, {}),
             # A job may have no requests, and so no row.
             **counts.get(run_id, {"run_id": run_id}),
@@ -75,7 +79,7 @@ def tally_text(counts: Tally) -> str:
     if counts.fetch.is_decided:
         lines.append("Stopped early: the missing ones serve only contrasts that are decided.")
     elif counts.n_missing:
-        lines += _reasons(counts.causes, counts.n_batched)
+        lines += _reasons(counts.causes, counts.n_batched, counts.batches)
         state = "Interrupted" if counts.fetch.is_interrupted else "Incomplete"
         again = " Run the same command again, or irwh fetch, for just the missing ones."
         lines.append(
@@ -87,7 +91,7 @@ def tally_text(counts: Tally) -> str:
 
 
 def run_states(store: Store, run_ids: Collection[str] | None = None) -> list[Row]:
-    """The rows of `run_status`, each with its `state` and the `causes` of its errors.
+    """The rows of `run_status`, each with its `state`, its errors' `causes` and its `batches`.
 
     After them come the rows of `job_status` for the runs' studies. Their `state` is "job", and
     their id is also in `run_id`.
@@ -102,8 +106,12 @@ def run_states(store: Store, run_ids: Collection[str] | None = None) -> list[Row
         runs = rows(session.db, "from run_status order by planned_at, run_id")
         has_missing = any(each["n_failed"] or each["n_pending"] for each in [*runs, *jobs])
         causes = _causes(session.db) if has_missing else {}
+        batches = _batches(session.db, [*runs, *jobs])
     runs = [run | {"state": _state(store, run)} for run in runs]
-    return [each | {"causes": causes.get(each["run_id"], [])} for each in [*runs, *jobs]]
+    for each in [*runs, *jobs]:
+        each["causes"] = causes.get(each["run_id"], [])
+        each["batches"] = batches.get(each["run_id"], [])
+    return [*runs, *jobs]
 
 
 def status_text(states: Sequence[Row]) -> str:
@@ -124,7 +132,7 @@ def _status_lines(row: Row) -> list[str]:
         f"its own fetches spent {dollars(row['spent'])}"
         + _unpriced(row["n_unpriced"], row["spent"])
     )
-    return [counts, *_attempts(row), *_reasons(row["causes"], row["n_batched"])]
+    return [counts, *_attempts(row), *_reasons(row["causes"], row["n_batched"], row["batches"])]
 
 
 def _attempts(row: Row) -> list[str]:
@@ -162,14 +170,33 @@ def _causes(db: Connection) -> dict[str, list[Row]]:
     return by_run
 
 
-def _reasons(causes: list[Row], n_batched: int) -> list[str]:
+def _batches(db: Connection, counts: Iterable[Row]) -> dict[str, list[Row]]:
+    by_run: dict[str, list[Row]] = {}
+    if any(each["n_batched"] for each in counts):
+        for batch in rows(db, "select * exclude (clue) from open_batches order by submitted_at"):
+            by_run.setdefault(batch["run_id"], []).append(batch)
+    return by_run
+
+
+def _reasons(causes: list[Row], n_batched: int, batches: list[Row]) -> list[str]:
     lines = [
         f"{cause['n_trials']:,} {_AFTER_ERROR[cause['state']]} ({cause['kind']}"
         + (f", HTTP {cause['status']}" if cause["status"] else "")
         + f"): {(cause['message'] or '')[:1000]}"
         for cause in causes
     ]
-    if n_batched:
+    lines += [
+        f"Batch {one_line(batch['batch_id'] or 'with no stored id')}: "
+        f"{counted(batch['n_requests'], 'request')}, "
+        f"out since {batch['submitted_at']:%Y-%m-%d %H:%M} UTC."
+        for batch in batches
+    ]
+    if batches:
+        lines.append(
+            f"{n_batched:,} are out in batches. Run the config with batch: true to pick them up; "
+            "irwh batch release cancels them."
+        )
+    elif n_batched:
         lines.append(
             f"{n_batched:,} are out in batch files: irwh batch read, or irwh batch release."
         )

@@ -1,4 +1,4 @@
--- One row per request that was written to a batch file or sent under a max_cost, or whose bill is
+-- One row per request that was put in a batch or sent under a max_cost, or whose bill is
 -- unknown.
 -- partition: model_key
 create table reservations (

@@ -30,7 +30,7 @@ select
     repeat_idx,
     sampling_seed,
     prompt_chars
-from unsent_requests
+from {unsent}
 left join turns on turns.k = place.k
 where run_id = $run_id and model_key = $model_key
     and ($ks::integer[] is null or (prompt_hash, repeat_idx) in (select request from staged))

@@ -1,4 +1,4 @@
--- One row per request that is out in a batch file, and so is neither fetched nor written again.
+-- One row per request that is out in a batch, in a file or at a service, and so is not sent again.
 
 select prompt_hash, model_key, repeat_idx, fetch_id
 from reservations

@@ -1,4 +1,4 @@
--- One row per request that has no response. Its `state` is batched (out in a batch file), failed
+-- One row per request that has no response. Its `state` is batched (out in a batch), failed
 -- (a fetch gave it up) or pending. `error` is from its last failed attempt, if it had one.
 
 with unanswered as (
