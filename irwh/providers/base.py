@@ -20,6 +20,8 @@ _RESERVED_KEYS = {"model": (), "messages": (), "prompt": (), "stream": (False,),
 class ConfiguredPrices(Protocol):
     input_per_million: float
     output_per_million: float
+    cache_read_per_million: float | None
+    cache_write_per_million: float | None
 
 
 class Settings(Protocol):
@@ -67,6 +69,10 @@ class Provider(ABC):
     queues_requests: ClassVar[bool] = False
     # Replies come from the dataset and not from a model, so the dataset is in the model key.
     answers_with_gold: ClassVar[bool] = False
+    # The prices of cached tokens as multiples of the input price, where `prices` leaves them out.
+    # Discounts vary, so none is assumed. Services that count cache writes charge a quarter more.
+    cache_read_factor: ClassVar[float] = 1.0
+    cache_write_factor: ClassVar[float] = 1.25
 
     def __init__(self, settings: Settings, workload: Workload) -> None:
         self.settings = settings
@@ -124,7 +130,16 @@ class Provider(ABC):
         prices = self.settings.prices
         if prices is None:
             return None
-        return Price(prices.input_per_million / 1e6, prices.output_per_million / 1e6)
+
+        def cache_rate(given: float | None, factor: float) -> float:
+            return (prices.input_per_million * factor if given is None else given) / 1e6
+
+        return Price(
+            prices.input_per_million / 1e6,
+            prices.output_per_million / 1e6,
+            cache_read_token=cache_rate(prices.cache_read_per_million, self.cache_read_factor),
+            cache_write_token=cache_rate(prices.cache_write_per_million, self.cache_write_factor),
+        )
 
     def listed_price(self, lists: PriceLists) -> Price | None:
         """The price that the service publishes for the model."""

@@ -18,6 +18,7 @@ _REASONING_MODEL = re.compile(r"(^|/)(o\d|gpt-5(?!.*-chat))")
 _ERROR_REASONS = ("error", "insufficient_system_resource", "aborted", "abort")
 SMALLEST_OLLAMA_CONTEXT = 2048
 QUOTED_CHARS = 200
+TICKS_PER_DOLLAR = 10**10
 
 
 class OpenAICompatible(HttpProvider):
@@ -156,14 +157,29 @@ def _add_usage(reply: Reply, usage: Body) -> None:
     reply.prompt_tokens = n_in or None
     reply.completion_tokens = None if reply.response_text and not n_out else n_out
     output = as_object(usage.get("completion_tokens_details"))
-    reply.reasoning_tokens = as_count(output.get("reasoning_tokens"))
-    cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
-    reply.cached_tokens = as_count(usage.get("prompt_cache_hit_tokens", cached))
-    reply.cost = as_amount(usage.get("cost"))
+    prompt = as_object(usage.get("prompt_tokens_details"))
+    reply.reasoning_tokens = _count(output.get("reasoning_tokens"), usage.get("reasoning_tokens"))
+    reply.cached_tokens = _count(usage.get("prompt_cache_hit_tokens"), prompt.get("cached_tokens"))
+    reply.cache_write_tokens = as_count(prompt.get("cache_write_tokens"))
+    reply.cost = _reported_cost(usage)
     reply.cost_details = usage.get("cost_details")
-    if usage.get("is_byok") and reply.cost is not None:
-        reply.cost += as_amount(as_object(reply.cost_details).get("upstream_inference_cost")) or 0
     reply.raw_usage = usage or None
+
+
+def _count(*places: Any) -> int | None:
+    """A count that services put in different places. One that they do not fill may hold 0."""
+    return max((n for n in map(as_count, places) if n is not None), default=None)
+
+
+def _reported_cost(usage: Body) -> float | None:
+    """US dollars, from OpenRouter's `cost` or xAI's ticks."""
+    if (cost := as_amount(usage.get("cost"))) is None:
+        ticks = as_amount(usage.get("cost_in_usd_ticks"))
+        return None if ticks is None else ticks / TICKS_PER_DOLLAR
+    if usage.get("is_byok"):
+        # With the user's own key for the host, `cost` is only the router's fee.
+        cost += as_amount(as_object(usage.get("cost_details")).get("upstream_inference_cost")) or 0
+    return cost
 
 
 def _refuse_cut_prompt(n_tokens: int) -> None:

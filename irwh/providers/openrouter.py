@@ -1,5 +1,6 @@
 """OpenRouter: chat completions that name the upstream host and the cost, and a price list."""
 
+import re
 from typing import Any, ClassVar
 
 from irwh.errors import InputError
@@ -13,6 +14,8 @@ from irwh.providers.request import Request
 
 # Without this, OpenRouter may drop the middle of a long prompt.
 _NO_COMPRESSION = {"id": "context-compression", "enabled": False}
+# These choose among a model's hosts, and are not in the price list.
+_ROUTING_SUFFIX = re.compile(r":(nitro|floor|exacto)\b")
 
 
 class OpenRouter(OpenAICompatible):
@@ -58,8 +61,7 @@ class OpenRouter(OpenAICompatible):
     def listed_price(self, lists: PriceLists) -> Price | None:
         listing = lists.get(self.endpoint, self.endpoint.sibling(self.path, "/models"))
         models = {model.get("id"): model for model in as_objects(as_object(listing).get("data"))}
-        # These suffixes choose among a model's hosts, and are not in the list.
-        plain = self.settings.model.removesuffix(":nitro").removesuffix(":floor")
+        plain = _ROUTING_SUFFIX.sub("", self.settings.model)
         model = models.get(self.settings.model) or models.get(plain) or {}
         try:
             return _price(model["pricing"])
@@ -82,4 +84,16 @@ def _price(pricing: Body) -> Price | None:
         highest("completion", "internal_reasoning"),
         highest("request"),
     )
-    return Price(rates[0], rates[1], float(pricing.get("request") or 0), worst)
+
+    def listed(name: str) -> float | None:
+        return None if pricing.get(name) is None else float(pricing[name])
+
+    return Price(
+        rates[0],
+        rates[1],
+        listed("request") or 0.0,
+        worst,
+        cache_read_token=listed("input_cache_read"),
+        # Where writing costs nothing extra, the list may say 0 or give only a storage fee.
+        cache_write_token=max(rates[0], listed("input_cache_write") or 0.0),
+    )

@@ -19,7 +19,9 @@ class Reply:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     reasoning_tokens: int | None = None
+    # The parts of `prompt_tokens` that were read from the service's cache, and written to it.
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     cost: float | None = None
     cost_details: Any = None
     raw_usage: Any = None
