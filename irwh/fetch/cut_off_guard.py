@@ -18,7 +18,7 @@ class CutOffGuard:
 
     def __init__(self, db: Connection, run: Run) -> None:
         self._config = run.config
-        self._n_replies = self._n_cut_off = 0
+        self._n_replies = self._n_cut_off = self._n_loops = 0
         self.stop_reason: str | None = None
         query = (
             "select finish_reason, completion_tokens, count(*) from stored.responses "
@@ -47,14 +47,22 @@ class CutOffGuard:
         is_at_cap = finish_reason is None and (n_tokens or 0) >= self._config.max_tokens
         if is_at_cap or finish_reason in CUT_OFF_REASONS:
             self._n_cut_off += count
+        if finish_reason == "repeat_limit":
+            self._n_loops += count
 
     def _check(self) -> None:
         n, n_cut_off = self._n_replies, self._n_cut_off
         # Two standard deviations above a half, so that an unlucky start stops no run.
         is_most = n >= MIN_REPLIES and n_cut_off > n / 2 + sqrt(n)
         if is_most and self._config.truncated_replies == "unknown":
+            why = (
+                "by the server, as the model repeated one token. Raise temperature or, to count "
+                "a loop as a wrong answer"
+                if self._n_loops > n_cut_off / 2
+                else f"at max_tokens: {self._config.max_tokens}. Raise max_tokens or, if that "
+                "budget is part of the question"
+            )
             self.stop_reason = (
-                f"{n_cut_off:,} of the first {n:,} replies were cut off at max_tokens: "
-                f"{self._config.max_tokens}. Raise max_tokens or, if that budget is part of the "
-                "question, set truncated_replies: wrong."
+                f"{n_cut_off:,} of the first {n:,} replies were cut off {why}, set "
+                "truncated_replies: wrong."
             )

@@ -1,13 +1,15 @@
 """All that the rest of irwh knows of a provider."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 from irwh.errors import InputError
-from irwh.providers.bodies import as_count
+from irwh.providers.bodies import as_count, as_object
 from irwh.providers.price_lists import PriceLists
 from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
@@ -15,6 +17,8 @@ from irwh.providers.request import Request
 
 # The keys of a request's body that irwh sets, with the values that `extra_body` may give them.
 _RESERVED_KEYS = {"model": (), "messages": (), "prompt": (), "stream": (False,), "n": (1,)}
+# Some models open and close the tag even when they do not reason.
+_INLINE_REASONING = re.compile(r"\s*<think>\s*[^\s<]")
 
 
 class ConfiguredPrices(Protocol):
@@ -32,6 +36,7 @@ class Settings(Protocol):
     api_base_url: str | None
     ollama_url: str
     api_key_env: str | None
+    api_key_header: str | None
     temperature: float | None
     top_k: int | None
     max_tokens: int
@@ -81,6 +86,7 @@ class Provider(ABC):
         caps = [as_count(cap) or 0 for cap in self.extra_token_caps()]
         # The most output tokens that one request can be billed for.
         self.max_tokens = max([settings.max_tokens, *caps])
+        self._told: set[str] = set()
 
     @classmethod
     def defaults(cls, model: str) -> dict[str, Any]:
@@ -113,6 +119,38 @@ class Provider(ABC):
     def check_ready(self) -> None:
         """Raise `InputError` if requests could not be sent. It sends nothing."""
         self.check_extra_body()
+
+    def notice_once(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self.workload.notice(f"{self.settings.model}: {text}")
+
+    @cached_property
+    def is_reasoning_off(self) -> bool:
+        """Whether the config asks for no reasoning, in irwh's words or in a server's own."""
+        reasoning, extra = self.settings.reasoning or {}, self.extra_body
+        switches = (
+            reasoning.get("enabled"),
+            extra.get("think"),
+            as_object(extra.get("chat_template_kwargs")).get("enable_thinking"),
+        )
+        return (
+            any(switch is False for switch in switches)
+            or "none" in (reasoning.get("effort"), extra.get("reasoning_effort"))
+            or as_object(extra.get("thinking")).get("type") == "disabled"
+        )
+
+    def warn_of_reasoning(self, reply: Reply) -> None:
+        """Say so if the reply has reasoning that the config turned off."""
+        if self.is_reasoning_off and (
+            reply.reasoning_tokens
+            or (reply.reasoning_text or "").strip()
+            or _INLINE_REASONING.match(reply.response_text)
+        ):
+            self.notice_once(
+                "reasoning is turned off in the config, but a reply came with reasoning. The model "
+                "or its server ignores that setting, so these are not results without reasoning."
+            )
 
     def connect(self) -> AbstractAsyncContextManager[None]:
         """The context in which `send` and `model_digest` may be called."""

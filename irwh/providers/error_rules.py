@@ -77,13 +77,19 @@ _COMMON_RULES = (
         mentions(
             "insufficient_quota|credit_balance_exhausted|(spend|usage)[_ ]limit"
             "|credits are depleted|credit balance is too low|billing_hard_limit"
+            "|used all available credits"
         ),
     ),
+    # The request alone is above the limit for a minute, so no wait would help.
+    Rule((429,), "rejected", mentions("request too large")),
     Rule((429,), "no_credit", mentions("per[-_ ]?day|daily")),
     Rule(
-        (*BAD_REQUEST, 500),
+        (*BAD_REQUEST, 403, 500),
         "too_long",
-        mentions("context[_ ](length|size|window)|(prompt|input) is too long|maximum model length"),
+        mentions(
+            "context[_ ](length|size|window)|(prompt|input) is too long"
+            r"|maximum (model|prompt) length|input token count|tokens \+ .?max_(new_)?tokens"
+        ),
     ),
     Rule(
         (400,), "bad_key", mentions("api_key_invalid|(invalid|incorrect) api key|api key not valid")
@@ -94,7 +100,7 @@ _COMMON_RULES = (
         "not_found",
         mentions(
             "model_not_found|not a valid model|(unknown|invalid) model"
-            "|model.{0,80}not (found|exist)"
+            "|model.{0,80}not (found|exist)|unexpected endpoint"
         ),
     ),
     Rule(
@@ -102,7 +108,7 @@ _COMMON_RULES = (
         "refused_parameter",
         mentions(
             "(unsupported|unknown|unrecognized)[_ ](parameter|value|name|field|request argument)"
-            "|does not support|extra_forbidden"
+            "|does not support|extra_forbidden|is deprecated for this model"
         ),
     ),
     Rule(BAD_REQUEST, "refused_parameter", _blames_a_setting),
@@ -118,6 +124,8 @@ _KIND_BY_STATUS = {
     409: "server_error",
     425: "server_error",
     429: "rate_limit",
+    # Groq's status for a tier that has no capacity just now.
+    498: "rate_limit",
 }
 
 

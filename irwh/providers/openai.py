@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 from irwh.hashing import digest
 from irwh.providers.bodies import Body, as_amount, as_count, as_object, as_objects, as_text, merged
+from irwh.providers.cut_prompts import is_prompt_cut
+from irwh.providers.error_rules import ErrorBody, mentions
 from irwh.providers.failures import Failure
 from irwh.providers.http_provider import GENERIC_KEY_VARIABLE, HttpProvider
 from irwh.providers.replies import Reply
@@ -16,7 +18,12 @@ from irwh.providers.request import Request
 _REASONING_MODEL = re.compile(r"(^|/)(o\d|gpt-5(?!.*-chat))")
 # Finish reasons which mean that the server, and not the model, ended the reply.
 _ERROR_REASONS = ("error", "insufficient_system_resource", "aborted", "abort")
-SMALLEST_OLLAMA_CONTEXT = 2048
+# Errors which mean that the model's own output was cut off, and the finish reason that each gets.
+_CUT_OFF_ERRORS = {
+    "length": mentions("max_tokens_exceeded"),
+    "repeat_limit": mentions("token repeat limit"),
+}
+_OLLAMA = "fp_ollama"
 QUOTED_CHARS = 200
 TICKS_PER_DOLLAR = 10**10
 
@@ -26,8 +33,9 @@ class OpenAICompatible(HttpProvider):
     base_url = "https://api.openai.com/v1"
     path = "/chat/completions"
     key_variable: ClassVar[str] = "OPENAI_API_KEY"
-    # Some gateways pass on "max_tokens" from the service behind them.
-    cut_off_reasons = ("length", "max_tokens")
+    # Some gateways pass on "max_tokens" from the service behind them, and Mistral calls a full
+    # context "model_length".
+    cut_off_reasons = ("length", "max_tokens", "model_length", "repeat_limit")
     batch_url = "/v1/chat/completions"
 
     @classmethod
@@ -41,6 +49,23 @@ class OpenAICompatible(HttpProvider):
         if self.endpoint.host == urlsplit(self.base_url).hostname:
             return [GENERIC_KEY_VARIABLE, self.key_variable]
         return [GENERIC_KEY_VARIABLE]
+
+    def auth_headers(self, key: str) -> dict[str, str]:
+        header = self.settings.api_key_header
+        return {header: key} if header else super().auth_headers(key)
+
+    def check_ready(self) -> None:
+        super().check_ready()
+        if names := self.nonstandard_reasoning():
+            self.notice_once(
+                f'reasoning: chat completions have no setting for "{names[0]}". It is sent in a '
+                '`reasoning` object, which most servers ignore. Use "effort", or put the '
+                "server's own setting in extra_body."
+            )
+
+    def nonstandard_reasoning(self) -> list[str]:
+        """The keys of `reasoning` that this API has no name for."""
+        return list(self.output_controls()["reasoning"] or {})
 
     def extra_token_caps(self) -> list[Any]:
         return [*super().extra_token_caps(), self.extra_body.get("max_completion_tokens")]
@@ -87,6 +112,9 @@ class OpenAICompatible(HttpProvider):
         try:
             reply = await super().post(body)
         except Failure as failure:
+            if failure.status == 500 and (reason := _cut_off_reason(failure.message)):
+                # The model looped, and would again. The server kept none of its text.
+                return Reply("", finish_reason=reason)
             is_refused = failure.kind in ("refused_parameter", "rejected") and "max_tokens" in body
             if not (is_refused and "max_completion_tokens" in failure.message):
                 raise
@@ -95,9 +123,27 @@ class OpenAICompatible(HttpProvider):
             renamed = {"max_tokens": None, "max_completion_tokens": body["max_tokens"]}
             self._shared_body = merged(self._shared_body, renamed)
             return await self.post(merged(body, renamed))
-        if reply.system_fingerprint == "fp_ollama":
-            _refuse_cut_prompt(reply.prompt_tokens or 0)
+        if reply.system_fingerprint == _OLLAMA:
+            self._check_ollama(body, reply)
+        self.warn_of_reasoning(reply)
         return reply
+
+    def _check_ollama(self, body: Body, reply: Reply) -> None:
+        """Ollama's OpenAI-style API drops some settings and long prompts' text without a word."""
+        advice = '"provider": "ollama" prevents that'
+        if "top_k" in body:
+            self.notice_once(f"Ollama's OpenAI-style API ignores top_k; {advice}.")
+        n_tokens = reply.prompt_tokens or 0
+        if is_prompt_cut(n_tokens, sum(len(message["content"]) for message in body["messages"])):
+            raise Failure("too_long", f"Ollama cut the prompt to {n_tokens} tokens; {advice}", 200)
+
+    def read_reply(self, body: Any) -> Reply:
+        try:
+            return super().read_reply(body)
+        except Failure as failure:
+            if failure.kind == "blank" and failure.billed and _has_hidden_reasoning(failure.billed):
+                return failure.billed
+            raise
 
     def parse(self, body: Any) -> Reply:
         choices = as_object(body).get("choices")
@@ -115,12 +161,18 @@ class OpenAICompatible(HttpProvider):
         )
         _add_usage(reply, as_object(body.get("usage")))
         error = choice.get("error") or body.get("error")
-        if error or reply.finish_reason in _ERROR_REASONS:
+        if error and (reason := _cut_off_reason(error)):
+            reply.finish_reason = reason
+        elif error or reply.finish_reason in _ERROR_REASONS:
             failure = self.read_error(200, error or f"finish reason {reply.finish_reason}")
             failure.billed = reply if reply.raw_usage else None
             raise failure
-        if reply.finish_reason == "content_filter":
-            message = text[:QUOTED_CHARS] or "finish reason content_filter"
+        elif reply.system_fingerprint == _OLLAMA and not reply.finish_reason and (text or thought):
+            # This is how Ollama's older versions end a loop.
+            reply.finish_reason = "repeat_limit"
+        # Gemini adds the cause, as in "content_filter: RECITATION".
+        if (reply.finish_reason or "").startswith("content_filter"):
+            message = text[:QUOTED_CHARS] or f"finish reason {reply.finish_reason}"
             raise Failure("filtered", message, 200, billed=reply)
         return reply
 
@@ -137,13 +189,16 @@ def _texts(message: Body) -> tuple[str, str | None]:
     content = message.get("content")
     thought = message.get("reasoning") or message.get("reasoning_content")
     if isinstance(content, list):
+        # Mistral nests its reasoning in parts of the type "thinking".
+        thoughts = [part.get("thinking") for part in as_objects(content)]
+        thought = thought or "".join(as_text(each) or _joined(each) for each in thoughts)
         content = _joined(content)
     if not thought and isinstance(details := message.get("reasoning_details"), list):
         thought = _joined(details)
     return as_text(content) or as_text(message.get("refusal")) or "", as_text(thought)
 
 
-def _joined(parts: list[Any]) -> str:
+def _joined(parts: Any) -> str:
     texts = (as_text(part.get("text") or part.get("summary")) for part in as_objects(parts))
     return "".join(filter(None, texts))
 
@@ -182,11 +237,12 @@ def _reported_cost(usage: Body) -> float | None:
     return cost
 
 
-def _refuse_cut_prompt(n_tokens: int) -> None:
-    """Ollama's OpenAI-style API silently truncates a prompt to its context.
+def _cut_off_reason(error: Any) -> str | None:
+    body = ErrorBody(error)
+    return next((reason for reason, applies in _CUT_OFF_ERRORS.items() if applies(body)), None)
 
-    The only sign is a count of prompt tokens that equals the context's size, a power of two.
-    """
-    if n_tokens >= SMALLEST_OLLAMA_CONTEXT and n_tokens.bit_count() == 1:
-        message = f'Ollama cut the prompt to {n_tokens} tokens; "provider": "ollama" prevents that'
-        raise Failure("too_long", message, 200)
+
+def _has_hidden_reasoning(reply: Reply) -> bool:
+    """Reasoning that is counted, or that shows as billed output beyond `completion_tokens`."""
+    said = as_count(as_object(reply.raw_usage).get("completion_tokens")) or 0
+    return bool(reply.reasoning_tokens) or (reply.completion_tokens or 0) > said

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from irwh.errors import InputError
 from irwh.providers.bodies import Body, as_object, as_objects, as_text
-from irwh.providers.error_rules import Rule, has_field, mentions
+from irwh.providers.error_rules import ErrorBody, Rule, has_field, mentions
 from irwh.providers.openai import OpenAICompatible
 from irwh.providers.price_lists import PriceLists
 from irwh.providers.prices import Price
@@ -16,6 +16,13 @@ from irwh.providers.request import Request
 _NO_COMPRESSION = {"id": "context-compression", "enabled": False}
 # These choose among a model's hosts, and are not in the price list.
 _ROUTING_SUFFIX = re.compile(r":(nitro|floor|exacto)\b")
+
+
+def _is_one_hosts_cap(body: ErrorBody) -> bool:
+    """The chosen host allows less output than `max_tokens`. A retry may go to one that does."""
+    is_about_cap = mentions(r"max_(completion_)?tokens.{0,60}(must|should) be (between|less|<|at)")
+    is_about_prompt = mentions(r"context|\binputs?\b|prompt")
+    return bool(body.values("provider_name")) and is_about_cap(body) and not is_about_prompt(body)
 
 
 class OpenRouter(OpenAICompatible):
@@ -32,12 +39,16 @@ class OpenRouter(OpenAICompatible):
         Rule((402,), "rejected", mentions("weight_exceeds_budget")),
         Rule((403,), "no_credit", has_field("limit_source")),
         Rule((404,), "server_error", lambda body: True in body.values("retryable")),
+        Rule((400,), "server_error", _is_one_hosts_cap),
     )
 
     def check_extra_body(self) -> None:
         super().check_extra_body()
         if not isinstance(self.extra_body.get("plugins", []), list):
             raise InputError('extra_body: "plugins" should be a list of objects.')
+
+    def nonstandard_reasoning(self) -> list[str]:
+        return []
 
     def output_controls(self) -> Body:
         settings = self.settings

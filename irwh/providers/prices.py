@@ -42,9 +42,7 @@ class Price:
         """
         tier = self.worst or self
         n_in = prompt_chars + n_requests * TEMPLATE_TOKENS
-        surcharge = max(
-            0.0, *map(tier._above_input, (tier.cache_read_token, tier.cache_write_token))
-        )
+        surcharge = max(0.0, tier._above_input(tier.cache_write_token))
         return tier.cost(n_in, n_requests * max_tokens, n_requests) + n_in * surcharge
 
     def _above_input(self, rate: float | None) -> float:

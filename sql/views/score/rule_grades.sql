@@ -12,7 +12,9 @@ with settings as (
             when contains(lower(query), 'default_is_') then 'math'
         end as built_in,
         max_tokens,
-        coalesce(cut_off_reasons, ['length', 'max_tokens']) as cut_off_reasons
+        -- An older plan lists fewer reasons, or none.
+        list_concat(cut_off_reasons, ['length', 'max_tokens', 'model_length', 'repeat_limit'])
+            as cut_off_reasons
     from runs
     left join stored.evaluators using (evaluator)
 ),

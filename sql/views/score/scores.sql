@@ -21,6 +21,14 @@ joined as (
         max_tokens,
         responses.prompt_hash is not null as has_response,
         token_threshold(max_tokens, max_token_warning_ratio) as warning_threshold,
+        -- The cap of some services, such as xAI, leaves out reasoning. They count it apart from
+        -- their own completion tokens.
+        case
+            when reasoning_tokens > 0 and completion_tokens >= warning_threshold
+                then try_cast(raw_usage ->> 'completion_tokens' as bigint)
+                    <= completion_tokens - reasoning_tokens
+        end is true as is_reasoning_uncapped,
+        completion_tokens - if(is_reasoning_uncapped, reasoning_tokens, 0) as capped_tokens,
         state,
         had_blank,
         failed_cost,
@@ -79,14 +87,15 @@ select
     coalesce(grades.visible_output_tokens, joined.visible_output_tokens) as visible_output_tokens,
     total_tokens, is_usage_estimated,
     cost, cost_currency, cost_source,
-    is_cut_off or if(has_response, coalesce(completion_tokens >= max_tokens, false), null)
+    is_cut_off or if(has_response, coalesce(capped_tokens >= max_tokens, false), null)
         as hit_max_tokens,
     case
         when has_response
-            then hit_max_tokens or coalesce(completion_tokens >= warning_threshold, false)
+            then hit_max_tokens or coalesce(capped_tokens >= warning_threshold, false)
     end as near_max_tokens,
     case
-        when has_response then coalesce(reasoning_tokens >= warning_threshold, false)
+        when has_response
+            then coalesce(reasoning_tokens >= warning_threshold, false) and not is_reasoning_uncapped
     end as reasoning_near_limit,
     hit_max_tokens and not has_visible_text as no_visible_output_at_limit,
     latency_s, joined.fetch_id, fetched_at,
