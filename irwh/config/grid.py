@@ -11,6 +11,7 @@ from typing import Any
 from irwh.config.quoting import shown
 from irwh.config.spellings import modernised
 from irwh.errors import suggest
+from irwh.providers.urls import without_url_secrets
 
 # A longer value is named by its start, so that it fits in a table.
 MAX_LEVEL_CHARS = 24
@@ -118,6 +119,7 @@ def _named(factor: str, values: list[Any]) -> dict[str, Any]:
 def _short_name(factor: str, value: Any) -> str:
     if factor == "data_path" and isinstance(value, str):
         return PurePosixPath(value).name.partition(".")[0] or value
+    value = without_url_secrets({factor: value})[factor]
     text = " ".join(_words(value).split()) or "empty"
     if len(text) <= MAX_LEVEL_CHARS or factor == "dataset":
         return text

@@ -8,6 +8,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    FieldSerializationInfo,
     field_serializer,
     model_validator,
 )
@@ -15,7 +16,7 @@ from pydantic import (
 from irwh.config.field_types import Int, K, Name, Number, Strict
 from irwh.config.prompt_config import PromptConfig
 from irwh.providers import find_provider, provider_names
-from irwh.providers.urls import without_credentials
+from irwh.providers.urls import without_url_secrets
 
 MAX_CONDITIONS = 200
 # The default of the keys for which null means "none", so that a saved config tells the two apart.
@@ -171,6 +172,6 @@ class RunConfig(Strict):
                 raise ValueError(f'{where} needs weights that sum to 0, like {{"2": 1, "1": -1}}')
         return self
 
-    @field_serializer("api_base_url", "ollama_url")
-    def _hide_credentials(self, url: str | None) -> str | None:
-        return url and without_credentials(url)
+    @field_serializer("api_base_url", "ollama_url", "judge")
+    def _hide_url_secrets(self, given: Any, field: FieldSerializationInfo) -> Any:
+        return without_url_secrets({field.field_name: given})[field.field_name]

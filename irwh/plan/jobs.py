@@ -6,10 +6,10 @@ To the fetcher a job is a `Run` whose `run_id` is the job's id.
 import json
 from collections.abc import Collection
 
-from irwh.config.identity import model_key
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
 from irwh.hashing import digest
+from irwh.plan.model_keys import planned_model_key
 from irwh.plan.runs import Run
 from irwh.providers import named_provider
 from irwh.resources import sql_file
@@ -40,7 +40,7 @@ def draft_job(
         )
     max_cost = _max_cost_of(tx, study) if config.max_cost is None else config.max_cost
     config = config.model_copy(update={"max_cost": max_cost, "output_root": None})
-    key, served = model_key(config, ""), sorted(run_ids)
+    key, served = planned_model_key(tx, config, ""), sorted(run_ids)
     job_id = f"{purpose}-job-{digest([purpose, study, key, served])[:12]}"
     job = Run(job_id, key, (), config, purpose)
     if isinstance(prompts, str):

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from irwh.config.identity import model_key
 from irwh.config.parts import SLOTS
 from irwh.config.recipes import Condition, compile_conditions
 from irwh.config.schema import RunConfig
@@ -18,6 +17,7 @@ from irwh.plan.environment import environment
 from irwh.plan.history import named_weights, with_history
 from irwh.plan.item_sets import ItemSet, item_set
 from irwh.plan.items import ItemChooser, with_other_cards
+from irwh.plan.model_keys import planned_model_key
 from irwh.plan.run_id import run_id
 from irwh.plan.runs import Run
 from irwh.plan.trials import TrialWriter
@@ -85,7 +85,7 @@ def _design(tx: Session, config: RunConfig, dataset: Dataset, study: str | None)
         item_set(tx.db, config, "items_from", study),
         item_set(tx.db, config, "exclude_items_from", study),
     )
-    key = model_key(config, dataset.checksum)
+    key = planned_model_key(tx, config, dataset.checksum)
     run = Run(run_id(config, dataset, conditions, key, sets), key, (), config)
     return _Design(run, dataset, conditions, sets)
 

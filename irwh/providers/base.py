@@ -14,6 +14,7 @@ from irwh.providers.price_lists import PriceLists
 from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
+from irwh.providers.urls import HIDDEN, query_values, without_secrets
 
 # The keys of a request's body that irwh sets, with the values that `extra_body` may give them.
 _RESERVED_KEYS = {"model": (), "messages": (), "prompt": (), "stream": (False,), "n": (1,)}
@@ -42,6 +43,7 @@ class Settings(Protocol):
     max_tokens: int
     reasoning: dict[str, Any] | None
     extra_body: dict[str, Any] | None
+    stream: bool
     request_timeout_s: float
 
     @property
@@ -118,6 +120,13 @@ class Provider(ABC):
 
     def check_ready(self) -> None:
         """Raise `InputError` if requests could not be sent. It sends nothing."""
+        url = self.request_url(self.settings) or ""
+        if HIDDEN in query_values(url):
+            raise InputError(
+                f"{without_secrets(url)} is not the whole URL: the values in its query may be "
+                "keys, so they were not stored. Run the original config again (irwh --config "
+                "FILE), which fetches only what is missing."
+            )
         self.check_extra_body()
 
     def notice_once(self, text: str) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from irwh.env import variables
 from irwh.errors import InputError
-from irwh.providers.urls import without_credentials
+from irwh.providers.urls import query_values, without_credentials
 
 _LOCAL_SUFFIXES = (".local", ".localhost", ".internal", ".lan")
 
@@ -15,7 +15,9 @@ _LOCAL_SUFFIXES = (".local", ".localhost", ".internal", ".lan")
 class Endpoint:
     def __init__(self, url: str) -> None:
         self._parts = urlsplit(url)
+        # For sending only: its query may hold a key.
         self.url = without_credentials(url)
+        self.query_values = tuple(query_values(url))
         self.host = self._parts.hostname or ""
         try:
             address = ipaddress.ip_address(self.host)

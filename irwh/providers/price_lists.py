@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from irwh.providers.credentials import Credentials
 from irwh.providers.endpoint import Endpoint
 from irwh.providers.failures import Failure, printable
 
@@ -25,5 +26,6 @@ class PriceLists:
                 self._lists[url] = get_public(endpoint, url, TIMEOUT_S)
             except Failure as failure:
                 self._lists[url] = None
-                self.errors[endpoint.host] = printable(failure.message)
+                in_url = Credentials(query_values=endpoint.query_values)
+                self.errors[endpoint.host] = printable(in_url.redact_message(failure.message))
         return self._lists[url]

@@ -1,19 +1,20 @@
 """Bringing a warehouse of an older format up to date.
 
-A step adds parts and edits the snapshot, which is then saved in one rename. Nothing is deleted
+A step adds parts and edits the snapshot, which is then saved in one rename. No row is deleted
 before that, so after a kill the warehouse is still in the old format and the step runs again.
 """
 
 import shutil
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from irwh.errors import IrwhError
 from irwh.store.checks import require_sound
 from irwh.store.db import open_database
 from irwh.store.journal import journal_files
-from irwh.store.snapshot import FORMAT, Snapshot
+from irwh.store.snapshot import FORMAT, Part, Snapshot, part_paths
 from irwh.store.transaction import Transaction
 
 
@@ -22,6 +23,23 @@ def migrate(root: Path, snapshot: Snapshot) -> None:
     while snapshot.format < FORMAT:
         _STEPS[snapshot.format](root, snapshot)
         snapshot.format += 1
+    _delete_replaced_secrets(root, snapshot)
+
+
+def readable_without_migrating(tx: Transaction, snapshot: Snapshot) -> Snapshot:
+    """For an export or a read-only warehouse: older plans are read from a copy with no secrets."""
+    if snapshot.format == FORMAT:
+        return snapshot
+    from irwh.store.parquet import file_batches
+
+    parts = [part for part in snapshot.parts if part.table != "plans"]
+    for part in snapshot.parts:
+        if part.table == "plans" and _holds_secrets(tx.file(part)):
+            copies = tx.write("plans", file_batches(tx.file(part)))
+            parts += [Part("plans", None, str(copy.file), copy.rows) for copy in copies]
+        elif part.table == "plans":
+            parts.append(part)
+    return replace(snapshot, parts=parts)
 
 
 def _from_format_1(root: Path, snapshot: Snapshot) -> None:
@@ -32,7 +50,7 @@ def _from_format_1(root: Path, snapshot: Snapshot) -> None:
 
 
 def _from_format_2(root: Path, snapshot: Snapshot) -> None:
-    """Format 3 has more tables, and more columns in the small ones."""
+    """Format 3 has more tables, more columns in the small ones, and no secrets in plans' URLs."""
     _rewrite_outdated_parts(root, snapshot)
 
 
@@ -51,6 +69,22 @@ def _rewrite_outdated_parts(root: Path, snapshot: Snapshot) -> None:
         for part in outdated:
             tx.drafts += tx.write(part.table, file_batches(root / part.path))
         tx.commit_to(snapshot)
+
+
+def _delete_replaced_secrets(root: Path, snapshot: Snapshot) -> None:
+    """Replaced parts usually stay for a day. After a kill here, their copies are adopted."""
+    for path in snapshot.retired.keys() & part_paths(root, "plans"):
+        if _holds_secrets(root / path):
+            (root / path).unlink()
+
+
+def _holds_secrets(plans: Path) -> bool:
+    """A damaged file is left to the checks that name it."""
+    from irwh.store.stored_urls import holds_secrets
+
+    with suppress(OSError, ValueError):
+        return holds_secrets(plans)
+    return False
 
 
 def _refuse_beside_older_fetch(root: Path) -> None:

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from irwh.store.schema import tables
+from irwh.store.stored_urls import without_secrets
 
 ROW_GROUP_BYTES = 8 * 2**20
 # Before compression. A command reads only the parts that hold its rows, so they are kept small.
@@ -163,7 +164,7 @@ def write_parts(
     written: list[tuple[str | None, FileWriter]] = []
     current: dict[str | None, FileWriter] = {}
     try:
-        for batch in batches:
+        for batch in map(without_secrets, batches) if name == "plans" else batches:
             for partition, rows in _by_partition(batch, table.partition):
                 if partition not in current:
                     if len(current) >= MOST_OPEN_FILES:

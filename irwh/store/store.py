@@ -17,6 +17,7 @@ from irwh.store.exports import is_export, read_index
 from irwh.store.journal import Journal, journal_files
 from irwh.store.location import holds_parts
 from irwh.store.locks import Lock, model_lock
+from irwh.store.migrations import readable_without_migrating
 from irwh.store.session import Session
 from irwh.store.snapshot import Snapshot, editing, read_snapshot, unlisted_parts
 
@@ -69,11 +70,12 @@ class Store:
         with ExitStack() as on_error:
             session = on_error.enter_context(Session(self.root, self.listener, self._pool))
             if is_export(self.root):
-                session.read_parts(read_index(self.root).snapshot, [])
+                snapshot, unlisted = read_index(self.root).snapshot, []
             else:
                 session.read_journals(journal_files(self.root))
                 snapshot = self.snapshot()
-                session.read_parts(snapshot, unlisted_parts(self.root, snapshot))
+                unlisted = unlisted_parts(self.root, snapshot)
+            session.read_parts(readable_without_migrating(session, snapshot), unlisted)
             session.show(run_ids)
             on_error.pop_all()
         return session
