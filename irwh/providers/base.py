@@ -1,25 +1,32 @@
 """All that the rest of irwh knows of a provider."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 from irwh.errors import InputError
-from irwh.providers.bodies import as_count
+from irwh.providers.bodies import as_count, as_object
 from irwh.providers.price_lists import PriceLists
 from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
+from irwh.providers.urls import HIDDEN, query_values, without_secrets
 
 # The keys of a request's body that irwh sets, with the values that `extra_body` may give them.
 _RESERVED_KEYS = {"model": (), "messages": (), "prompt": (), "stream": (False,), "n": (1,)}
+# Some models open and close the tag even when they do not reason.
+_INLINE_REASONING = re.compile(r"\s*<think>\s*[^\s<]")
 
 
 class ConfiguredPrices(Protocol):
     input_per_million: float
     output_per_million: float
+    cache_read_per_million: float | None
+    cache_write_per_million: float | None
 
 
 class Settings(Protocol):
@@ -30,11 +37,13 @@ class Settings(Protocol):
     api_base_url: str | None
     ollama_url: str
     api_key_env: str | None
+    api_key_header: str | None
     temperature: float | None
     top_k: int | None
     max_tokens: int
     reasoning: dict[str, Any] | None
     extra_body: dict[str, Any] | None
+    stream: bool
     request_timeout_s: float
 
     @property
@@ -67,6 +76,10 @@ class Provider(ABC):
     queues_requests: ClassVar[bool] = False
     # Replies come from the dataset and not from a model, so the dataset is in the model key.
     answers_with_gold: ClassVar[bool] = False
+    # The prices of cached tokens as multiples of the input price, where `prices` leaves them out.
+    # Discounts vary, so none is assumed. Services that count cache writes charge a quarter more.
+    cache_read_factor: ClassVar[float] = 1.0
+    cache_write_factor: ClassVar[float] = 1.25
 
     def __init__(self, settings: Settings, workload: Workload) -> None:
         self.settings = settings
@@ -75,6 +88,7 @@ class Provider(ABC):
         caps = [as_count(cap) or 0 for cap in self.extra_token_caps()]
         # The most output tokens that one request can be billed for.
         self.max_tokens = max([settings.max_tokens, *caps])
+        self._told: set[str] = set()
 
     @classmethod
     def defaults(cls, model: str) -> dict[str, Any]:
@@ -106,7 +120,46 @@ class Provider(ABC):
 
     def check_ready(self) -> None:
         """Raise `InputError` if requests could not be sent. It sends nothing."""
+        url = self.request_url(self.settings) or ""
+        if HIDDEN in query_values(url):
+            raise InputError(
+                f"{without_secrets(url)} is not the whole URL: the values in its query may be "
+                "keys, so they were not stored. Run the original config again (irwh --config "
+                "FILE), which fetches only what is missing."
+            )
         self.check_extra_body()
+
+    def notice_once(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self.workload.notice(f"{self.settings.model}: {text}")
+
+    @cached_property
+    def is_reasoning_off(self) -> bool:
+        """Whether the config asks for no reasoning, in irwh's words or in a server's own."""
+        reasoning, extra = self.settings.reasoning or {}, self.extra_body
+        switches = (
+            reasoning.get("enabled"),
+            extra.get("think"),
+            as_object(extra.get("chat_template_kwargs")).get("enable_thinking"),
+        )
+        return (
+            any(switch is False for switch in switches)
+            or "none" in (reasoning.get("effort"), extra.get("reasoning_effort"))
+            or as_object(extra.get("thinking")).get("type") == "disabled"
+        )
+
+    def warn_of_reasoning(self, reply: Reply) -> None:
+        """Say so if the reply has reasoning that the config turned off."""
+        if self.is_reasoning_off and (
+            reply.reasoning_tokens
+            or (reply.reasoning_text or "").strip()
+            or _INLINE_REASONING.match(reply.response_text)
+        ):
+            self.notice_once(
+                "reasoning is turned off in the config, but a reply came with reasoning. The model "
+                "or its server ignores that setting, so these are not results without reasoning."
+            )
 
     def connect(self) -> AbstractAsyncContextManager[None]:
         """The context in which `send` and `model_digest` may be called."""
@@ -124,7 +177,16 @@ class Provider(ABC):
         prices = self.settings.prices
         if prices is None:
             return None
-        return Price(prices.input_per_million / 1e6, prices.output_per_million / 1e6)
+
+        def cache_rate(given: float | None, factor: float) -> float:
+            return (prices.input_per_million * factor if given is None else given) / 1e6
+
+        return Price(
+            prices.input_per_million / 1e6,
+            prices.output_per_million / 1e6,
+            cache_read_token=cache_rate(prices.cache_read_per_million, self.cache_read_factor),
+            cache_write_token=cache_rate(prices.cache_write_per_million, self.cache_write_factor),
+        )
 
     def listed_price(self, lists: PriceLists) -> Price | None:
         """The price that the service publishes for the model."""
