@@ -8,6 +8,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from http.client import responses
 
+from scripted_streams import events_of
+
 
 @dataclass
 class Call:
@@ -28,6 +30,7 @@ class Call:
 class Answer:
     """`body` is JSON or bytes. With `raw`, those pieces are sent instead, `delay_s` apart.
 
+    A request for a stream gets a usual body as events, unless `is_streamable` is false.
     `until` holds the answer back until it returns true, so that a test need not guess at a delay.
     """
 
@@ -38,6 +41,7 @@ class Answer:
     raw: list | None = None
     is_paid: bool = False
     until: object = None
+    is_streamable: bool = True
 
 
 def chat(
@@ -45,10 +49,16 @@ def chat(
 ):
     counts = {"prompt_tokens": 50, "completion_tokens": 10}
     said = {"role": "assistant", "content": text, **dict(message)}
+    counts |= dict(usage or ())
+    if type(counts["prompt_tokens"]) is type(counts["completion_tokens"]) is int:
+        counts.setdefault("total_tokens", counts["prompt_tokens"] + counts["completion_tokens"])
     body = {
+        "id": "chatcmpl-0",
+        "object": "chat.completion",
+        "created": 0,
         "model": "scripted",
         "choices": [{"index": 0, "message": said, "finish_reason": finish}],
-        "usage": None if usage is None else counts | dict(usage),
+        "usage": None if usage is None else counts,
     }
     return Answer(body | fields, delay_s=delay_s, is_paid=bool(text), until=until)
 
@@ -58,6 +68,14 @@ def generated(text="Final answer: 4", delay_s=0.0):
     body = {"model": "scripted", "response": text, "done": True, "done_reason": "stop"}
     counts = {"prompt_eval_count": 50, "eval_count": 10, "context": [1, 2, 3]}
     return Answer(body | counts, delay_s=delay_s, is_paid=True)
+
+
+def chatted(text="Final answer: 4", delay_s=0.0):
+    """The shape of Ollama's /api/chat."""
+    answer = generated(text, delay_s)
+    del answer.body["context"]
+    answer.body["message"] = {"role": "assistant", "content": answer.body.pop("response")}
+    return answer
 
 
 def claude(text="Final answer: 4", stop="end_turn", thinking=None, usage=(), delay_s=0.0, **fields):
@@ -82,6 +100,12 @@ def error(status, message="Something went wrong", headers=(), **fields):
 
 def cut_off():
     return Answer(raw=[b'HTTP/1.1 200 OK\r\nContent-Length: 500\r\n\r\n{"choices": [{"mess'])
+
+
+def streamed(events, is_ended=True, delay_s=0.0):
+    """These events as they are, and then the connection closes, with or without a proper end."""
+    head = _stream_head(events, {"Connection": "close"})
+    return Answer(raw=[head, *map(_chunk, events), *[_chunk(b"")] * is_ended], delay_s=delay_s)
 
 
 def token_bucket(per_second, start):
@@ -146,8 +170,10 @@ class ScriptedServer:
                 headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
                 body = await reader.readexactly(int(headers.get("content-length", 0)))
                 method, path, _ = first.split()
+                request = {}
                 if method == "POST":
-                    answer = await self._answer(path, headers, json.loads(body))
+                    request = json.loads(body)
+                    answer = await self._answer(path, headers, request)
                 else:
                     self.gets.append((path, headers))
                     page = self.pages.get(path.rpartition("/")[2])
@@ -158,7 +184,7 @@ class ScriptedServer:
                         await writer.drain()
                         await asyncio.sleep(answer.delay_s)
                     return
-                writer.write(_encoded(answer))
+                writer.write(_as_stream(answer, request) or _encoded(answer))
         except (asyncio.IncompleteReadError, OSError, asyncio.CancelledError):
             pass
         finally:
@@ -185,9 +211,29 @@ class ScriptedServer:
         return answer
 
 
+def _as_stream(answer, request):
+    is_wanted = request.get("stream") and answer.status == 200 and answer.is_streamable
+    if events := is_wanted and events_of(answer.body, request):
+        return _stream_head(events, answer.headers) + b"".join(map(_chunk, [*events, b""]))
+    return None
+
+
+def _stream_head(events, headers):
+    kind = "application/x-ndjson" if events[0].startswith(b"{") else "text/event-stream"
+    return _head(200, {"Content-Type": kind, "Transfer-Encoding": "chunked"} | headers)
+
+
+def _chunk(data):
+    return b"%x\r\n%b\r\n" % (len(data), data)
+
+
+def _head(status, headers):
+    lines = [f"HTTP/1.1 {status} {responses.get(status, 'Other')}"]
+    lines += [f"{name}: {given}" for name, given in headers.items()]
+    return "\r\n".join([*lines, "", ""]).encode()
+
+
 def _encoded(answer):
     body = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
     headers = {"Content-Type": "application/json", "Content-Length": len(body)} | answer.headers
-    head = f"HTTP/1.1 {answer.status} {responses.get(answer.status, 'Other')}\r\n"
-    head += "".join(f"{name}: {given}\r\n" for name, given in headers.items())
-    return f"{head}\r\n".encode() + body
+    return _head(answer.status, headers) + body

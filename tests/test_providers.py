@@ -120,9 +120,8 @@ def test_no_message_is_dropped():
             request
         )
 
-    assert body("openrouter")["messages"] == [message._asdict() for message in messages]
-    with pytest.raises(ValueError, match="one user message"):
-        body("ollama")
+    for name in ("openrouter", "ollama"):
+        assert body(name)["messages"] == [message._asdict() for message in messages]
 
 
 def test_providers_import_nothing_heavy_until_something_is_sent():

@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -8,16 +9,60 @@ from irwh.providers.bodies import Body, as_count, as_object, as_objects, as_text
 from irwh.providers.error_rules import Rule, mentions
 from irwh.providers.failures import Failure
 from irwh.providers.http_provider import HttpProvider
+from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
+from irwh.providers.streams import EventStream, unfinished
 
 MIN_THINKING_TOKENS = 1024
 QUOTED_CHARS = 200
+# Writing to the cache for an hour costs this multiple of the input price.
+HOUR_WRITE_FACTOR = 2
 _REASONING_KEYS = ("enabled", "effort", "max_tokens")
 # The prompt's tokens are the sum of these.
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 # A 400 names no faulty field, except at the start of its message.
 _SETTING = r"(?m)^`?(temperature|top_[kp]|thinking|max_tokens|output_config|cache_control)\b"
+
+
+class MessageStream(EventStream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._message: Body = {}
+        self._usage: Body = {}
+        self._error: Body = {}
+
+    def take(self, events: list[Body]) -> None:
+        pieces = []
+        for event in events:
+            kind = event.get("type")
+            if kind == "content_block_delta":
+                pieces.append(as_object(event.get("delta")))
+            elif kind == "content_block_start":
+                pieces.append(as_object(event.get("content_block")))
+            elif kind == "message_start":
+                self._message = as_object(event.get("message"))
+                self._usage = as_object(self._message.get("usage"))
+                # This count is of the first few tokens, and must not pass for the reply's.
+                self._usage.pop("output_tokens", None)
+            elif kind == "message_delta":
+                self._message |= as_object(event.get("delta"))
+                totals = as_object(event.get("usage"))
+                self._usage |= {name: n for name, n in totals.items() if n is not None}
+            elif kind == "message_stop":
+                self.is_over = True
+            elif event.get("error"):
+                self._error, self.has_error = event, True
+        for name in ("thinking", "text"):
+            self.keep(name, [piece[name] for piece in pieces if name in piece])
+
+    def body(self) -> Body:
+        if self.has_error:
+            return self._error
+        if not self._message.get("stop_reason"):
+            raise unfinished()
+        blocks = [{"type": name, name: self.text(name)} for name in ("thinking", "text")]
+        return self._message | {"content": blocks, "usage": self._usage}
 
 
 class Anthropic(HttpProvider):
@@ -28,6 +73,9 @@ class Anthropic(HttpProvider):
     headers: ClassVar = {"anthropic-version": "2023-06-01"}
     cut_off_reasons = ("max_tokens", "model_context_window_exceeded")
     is_self_hosted = False
+    stream_type = MessageStream
+    cache_read_factor = 0.1
+    _has_noticed_seed = False
     error_rules = (
         Rule((400,), "refused_parameter", mentions(_SETTING)),
         Rule((400,), "refused_parameter", mentions("extra inputs are not permitted")),
@@ -60,7 +108,17 @@ class Anthropic(HttpProvider):
                 f"{MIN_THINKING_TOKENS} that is below the run's max_tokens ({self.max_tokens})."
             )
 
+    def configured_price(self) -> Price | None:
+        price, given = super().configured_price(), self.settings.prices
+        is_for_an_hour = as_object(self.extra_body.get("cache_control")).get("ttl") == "1h"
+        if price and given and given.cache_write_per_million is None and is_for_an_hour:
+            return replace(price, cache_write_token=HOUR_WRITE_FACTOR * price.input_token)
+        return price
+
     def body(self, request: Request) -> Body:
+        if request.seed is not None and not self._has_noticed_seed:
+            self._has_noticed_seed = True
+            self.workload.notice("sampling_seed is not sent: Anthropic's API takes no seed.")
         turns = [message._asdict() for message in request.messages if message.role != "system"]
         body = self._shared_body | {"messages": turns}
         if system := [content for role, content in request.messages if role == "system"]:
@@ -81,6 +139,7 @@ class Anthropic(HttpProvider):
             completion_tokens=as_count(usage.get("output_tokens")),
             reasoning_tokens=as_count(output.get("thinking_tokens")),
             cached_tokens=as_count(usage.get("cache_read_input_tokens")),
+            cache_write_tokens=as_count(usage.get("cache_creation_input_tokens")),
             raw_usage=usage or None,
         )
         if reply.finish_reason == "refusal":

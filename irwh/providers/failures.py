@@ -39,6 +39,10 @@ class Failure(Exception):
         self.wait_s = wait_s
         # An unusable reply that reported usage, and so has a cost.
         self.billed = billed
+        # The error came inside a stream, after the model may have begun, and with no usage.
+        self.may_be_billed = False
+        # The start of an error reply as it came. It is searched, and never stored or shown.
+        self.error_text = ""
 
 
 def printable(message: str) -> str:

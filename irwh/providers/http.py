@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import math
+import socket
 import ssl
 import time
 from collections.abc import Callable, Mapping
@@ -19,9 +20,14 @@ from irwh.providers.credentials import Credentials
 from irwh.providers.endpoint import Endpoint
 from irwh.providers.error_rules import classify
 from irwh.providers.failures import Failure
+from irwh.providers.stalls import StallWatch
+from irwh.providers.streams import BLANK_BYTES, Stream
 
 MAX_REPLY_BYTES = 64 * 2**20
 CONNECT_S = 30
+SEARCHED_ERROR_BYTES = 4000
+# Probe after a minute of silence (macOS has the second name), each minute, five times.
+_KEEP_ALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60, "TCP_KEEPCNT": 5}
 
 
 class Http:
@@ -42,7 +48,9 @@ class Http:
         # Given with each request, because aiohttp also sends a session's own headers to a proxy.
         self._headers = {"Content-Type": "application/json", **headers, **credentials.headers}
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_ssl_context(endpoint)),
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=_ssl_context(endpoint), socket_factory=_keep_alive_socket
+            ),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=endpoint.proxy(),
             timeout=aiohttp.ClientTimeout(
@@ -56,8 +64,11 @@ class Http:
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
 
-    async def json(self, url: str, body: Body | None = None) -> Any:
-        """POST the body, or GET without one. Anything but a 200 with valid JSON is a `Failure`."""
+    async def json(self, url: str, body: Body | None = None, stream: Stream | None = None) -> Any:
+        """POST the body, or GET without one. Anything but a 200 with valid JSON is a `Failure`.
+
+        A reply that `stream` recognises is put together by it, into the same JSON.
+        """
         try:
             async with self._session.request(
                 "POST" if body else "GET",
@@ -66,7 +77,7 @@ class Http:
                 headers=self._headers,
                 allow_redirects=False,
             ) as reply:
-                data = await self._read(reply)
+                data = self._credentials.redact_reply(await self._read(reply, stream))
         except (aiohttp.ClientError, OSError) as error:
             raise self._transport_failure(error) from None
         try:
@@ -78,20 +89,26 @@ class Http:
         if reply.status == 200:
             return parsed
         failure = self._read_error(reply.status, parsed)
+        failure.error_text = data[:SEARCHED_ERROR_BYTES].decode(errors="replace")
         failure.wait_s = asked_wait(reply.headers, time.time()) or failure.wait_s
         if reply.status < 400 and (place := reply.headers.get("Location")):
             failure.message = f"redirected to {place}"
         raise failure
 
-    async def _read(self, reply: aiohttp.ClientResponse) -> bytes:
-        chunks, size = [], 0
+    async def _read(self, reply: aiohttp.ClientResponse, stream: Stream | None) -> bytes:
+        start = b""
+        if stream and reply.status == 200:
+            # Some servers send white space while a request waits.
+            while not start and not reply.content.at_eof():
+                start = (await reply.content.readany()).lstrip(BLANK_BYTES)
+            if stream.recognises(reply.content_type, start):
+                return await _read_stream(reply, stream, start)
+        chunks, size = [start], len(start)
         while not reply.content.at_eof():
             chunks.append(await reply.content.readany())
             size += len(chunks[-1])
-            if size > MAX_REPLY_BYTES:
-                message = f"the reply is over the limit of {MAX_REPLY_BYTES >> 20} MB"
-                raise Failure("too_large", message, reply.status)
-        return self._credentials.redact_reply(b"".join(chunks))
+            _check_size(size, reply)
+        return b"".join(chunks)
 
     def _transport_failure(self, error: Exception) -> Failure:
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
@@ -109,6 +126,40 @@ class Http:
             return Failure("timeout", f"timed out after {self._timeout_s:g} s (request_timeout_s)")
         words = error.message if isinstance(error, aiohttp.ClientResponseError) else error
         return Failure("cut_off", f"the connection broke: {words}")
+
+
+async def _read_stream(reply: aiohttp.ClientResponse, stream: Stream, start: bytes) -> bytes:
+    content = reply.content
+    stream.feed(start)
+    try:
+        with StallWatch(content, stream):
+            while not content.at_eof():
+                stream.feed(await content.readany())
+                _check_size(stream.size, reply)
+    except (aiohttp.ClientError, OSError):
+        stream.catch_up()
+        # Nothing is missing if the connection failed after the last event.
+        if not (stream.is_over or stream.has_error):
+            raise
+    return stream.finish()
+
+
+def _check_size(size: int, reply: aiohttp.ClientResponse) -> None:
+    if size > MAX_REPLY_BYTES:
+        message = f"the reply is over the limit of {MAX_REPLY_BYTES >> 20} MB"
+        raise Failure("too_large", message, reply.status)
+
+
+def _keep_alive_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    """Routers drop a silent connection after a few minutes, and a dead one would never fail."""
+    family, kind, protocol, _, _ = address
+    made = socket.socket(family, kind, protocol)
+    made.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, setting in _KEEP_ALIVE.items():
+        # Each system has only some of these.
+        with suppress(AttributeError, OSError):
+            made.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), setting)
+    return made
 
 
 def get_public(endpoint: Endpoint, url: str, timeout_s: float) -> Any:

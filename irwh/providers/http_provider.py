@@ -17,6 +17,8 @@ from irwh.providers.error_rules import Rule, classify
 from irwh.providers.failures import Failure
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
+from irwh.providers.streaming import Streaming
+from irwh.providers.streams import Stream
 from irwh.providers.urls import with_path
 
 # The variable for a key that belongs to no particular service. A local server may go without.
@@ -39,6 +41,8 @@ class HttpProvider(Provider):
     too_long_advice = "Use a model or a server with a longer context, or lower max_tokens"
     # The `url` of each line of a batch file, or None if batch files cannot be written.
     batch_url: ClassVar[str | None] = None
+    # What puts a streamed reply together for `parse`, or None if the service does not stream.
+    stream_type: ClassVar[type[Stream] | None] = None
 
     def __init__(self, settings: Settings, workload: Workload) -> None:
         super().__init__(settings, workload)
@@ -118,6 +122,10 @@ class HttpProvider(Provider):
 
         timeout_s = self.settings.request_timeout_s
         self._http = Http(self.endpoint, timeout_s, self.headers, self.credentials, self.read_error)
+        self._streaming = None
+        wants_streams = getattr(self.settings, "stream", True)
+        if self.stream_type and wants_streams and self.extra_body.get("stream", True):
+            self._streaming = Streaming(self.stream_type, self._exchange, self.workload.notice)
         async with self._http:
             yield
 
@@ -131,7 +139,13 @@ class HttpProvider(Provider):
 
     async def post(self, body: Body) -> Reply:
         """One round trip. Override this to react to what the server says."""
-        return self.read_reply(await self._http.json(self.endpoint.url, body))
+        return await (self._streaming.post(body) if self._streaming else self._exchange(body, None))
+
+    def url_for(self, body: Body) -> str:
+        return self.endpoint.url
+
+    async def _exchange(self, body: Body, stream: Stream | None) -> Reply:
+        return self.read_reply(await self._http.json(self.url_for(body), body, stream))
 
     async def send(self, request: Request) -> Reply:
         try:

@@ -10,13 +10,18 @@ from irwh.providers.bodies import Body, as_count, as_object, as_objects, as_text
 from irwh.providers.error_rules import Rule, mentions
 from irwh.providers.failures import Failure
 from irwh.providers.http_provider import HttpProvider
+from irwh.providers.loops import REPEAT_LIMIT, ends_in_loop
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
+from irwh.providers.streams import LineStream, unfinished
 from irwh.providers.urls import with_path
 
 # The keys of `extra_body` that Ollama reads at the top of a request. The rest go in `options`.
 _TOP_LEVEL = {"options", "system", "template", "format", "raw", "think", "keep_alive", "suffix"}
 _TOP_LEVEL |= {"truncate", "shift", "logprobs", "top_logprobs", "stream"}
+_GENERATE_ONLY = ("system", "template", "raw", "suffix")
+CHAT_PATH = "/api/chat"
+_LOOP_ERROR = "token repeat limit reached"
 
 # The context allows a token for each character of a prompt up to this length. That would waste
 # memory on a longer prompt, which gets a token for every LONG_PROMPT_CHARS_PER_TOKEN.
@@ -26,10 +31,38 @@ TEMPLATE_TOKENS = 256
 CONTEXT_STEP = 4096
 
 
+def _texts(body: Body) -> tuple[Any, Any]:
+    """The visible text and the reasoning, from either endpoint."""
+    if isinstance(message := body.get("message"), dict):
+        return message.get("content"), message.get("thinking")
+    return body.get("response"), body.get("thinking")
+
+
+class OllamaStream(LineStream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._last: Body = {}
+
+    def take(self, events: list[Body]) -> None:
+        texts = [_texts(event) for event in events]
+        self.keep("response", [text for text, _ in texts if text])
+        self.keep("thinking", [thought for _, thought in texts if thought])
+        for event in events:
+            self._last |= event
+        self.is_over = self._last.get("done") is True
+        self.has_error = bool(self._last.get("error"))
+
+    def body(self) -> Body:
+        texts = {name: self.text(name) for name in ("response", "thinking")}
+        return self._last | texts | {"message": None}
+
+
 class Ollama(HttpProvider):
     name = "ollama"
+    # Requests with a system prompt or turns go to CHAT_PATH, under the same model key.
     path = "/api/generate"
-    cut_off_reasons = ("length",)
+    stream_type = OllamaStream
+    cut_off_reasons = ("length", REPEAT_LIMIT)
     queues_requests = True
     is_self_hosted = True
     error_rules = (Rule((500,), "refused_parameter", mentions("option .{1,60} must be of type")),)
@@ -51,23 +84,43 @@ class Ollama(HttpProvider):
             )
 
     def body(self, request: Request) -> Body:
-        if [message.role for message in request.messages] != ["user"]:
-            raise ValueError(f"{self.path} takes exactly one user message")
-        body = self._shared_body | {"prompt": request.messages[0].content}
+        if [message.role for message in request.messages] == ["user"]:
+            body = self._shared_body | {"prompt": request.messages[0].content}
+        else:
+            body = self._chat_body(request)
         if request.seed is None:
             return body
         return merged(body, {"options": {"seed": request.seed}})
 
+    def url_for(self, body: Body) -> str:
+        return self._chat_url if "messages" in body else self.endpoint.url
+
+    async def post(self, body: Body) -> Reply:
+        try:
+            return await super().post(body)
+        except Failure as failure:
+            if _LOOP_ERROR not in failure.message:
+                raise
+            # Without a stream, the error comes in place of the text.
+            return Reply("", finish_reason=REPEAT_LIMIT)
+
     def parse(self, body: Any) -> Reply:
         body = as_object(body)
-        if body.get("error"):
-            raise self.read_error(200, body)
-        if body.get("done") is not True:
-            raise Failure("cut_off", "the reply ended before it was done", 200)
+        text, thought = (as_text(each) or "" for each in _texts(body))
+        reason = as_text(body.get("done_reason"))
+        if error := body.get("error"):
+            if _LOOP_ERROR not in str(error):
+                raise self.read_error(200, {"error": error})
+            reason = REPEAT_LIMIT
+        elif body.get("done") is not True:
+            # Older versions end a loop with no word. A proxy may end any stream like that.
+            if not ends_in_loop(thought + text):
+                raise unfinished()
+            reason = REPEAT_LIMIT
         return Reply(
-            response_text=as_text(body.get("response")) or "",
-            reasoning_text=as_text(body.get("thinking")),
-            finish_reason=as_text(body.get("done_reason")),
+            response_text=text,
+            reasoning_text=thought or None,
+            finish_reason=reason,
             reported_model=as_text(body.get("model")),
             prompt_tokens=as_count(body.get("prompt_eval_count")),
             completion_tokens=as_count(body.get("eval_count")),
@@ -81,6 +134,18 @@ class Ollama(HttpProvider):
             if str(model.get("name") or model.get("model")).lower() in (wanted, f"{wanted}:latest"):
                 return as_text(model.get("digest"))
         return None
+
+    @cached_property
+    def _chat_url(self) -> str:
+        return self.endpoint.sibling(self.path, CHAT_PATH)
+
+    def _chat_body(self, request: Request) -> Body:
+        """`truncate: false` matters here too: without it Ollama drops the oldest turns."""
+        for name in _GENERATE_ONLY:
+            if self._shared_body.get(name):
+                message = f'Ollama ignores "{name}" in extra_body beside a system prompt or turns'
+                raise Failure("refused_parameter", message)
+        return self._shared_body | {"messages": [each._asdict() for each in request.messages]}
 
     @cached_property
     def _shared_body(self) -> Body:

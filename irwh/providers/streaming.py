@@ -1,0 +1,111 @@
+"""Whether to ask one server for streams, as learned from its first replies."""
+
+import re
+from collections.abc import Awaitable, Callable
+from enum import Enum, auto
+
+from irwh.providers.bodies import Body
+from irwh.providers.failures import Failure
+from irwh.providers.loops import REPEAT_LIMIT
+from irwh.providers.replies import Reply
+from irwh.providers.streams import Stream
+
+# Sends a body, and reads the reply through the stream if there is one.
+Post = Callable[[Body, Stream | None], Awaitable[Reply]]
+
+# After another status the model may have run, so the request is not just sent again.
+_REFUSALS = (400, 403, 405, 406, 415, 422, 501)
+_NAMES_USAGE_REQUEST = re.compile("stream_options|include_usage")
+_NAMES_STREAMING = re.compile(r"(?<![a-z])stream(ing)?(?![a-z])", re.IGNORECASE)
+
+
+class _Mode(Enum):
+    STREAM = auto()
+    # Without the stream's `usage_request`.
+    BARE_STREAM = auto()
+    PLAIN = auto()
+
+
+class Streaming:
+    """Asks for streams, and falls back where the server refuses them or leaves usage out."""
+
+    def __init__(
+        self, stream_type: type[Stream], post: Post, notice: Callable[[str], None]
+    ) -> None:
+        self._stream_type = stream_type
+        self._post = post
+        self._notice = notice
+        self._mode = _Mode.STREAM
+        # Streams work as well as this server allows, so one bad stream changes nothing.
+        self._is_settled = False
+        # The mode that was left for want of usage, until a plain reply shows if that helped.
+        self._mode_without_usage: _Mode | None = None
+
+    async def post(self, body: Body) -> Reply:
+        return await self._post_in(self._mode, body)
+
+    async def _post_in(self, mode: _Mode, body: Body) -> Reply:
+        if mode is _Mode.PLAIN:
+            return await self._post_plain(body)
+        stream = self._stream_type()
+        asked = (stream.usage_request if mode is _Mode.STREAM else {}) | body | {"stream": True}
+        try:
+            reply = await self._post(asked, stream)
+        except Failure as failure:
+            if not stream.n_chars and (fallback := self._fallback(mode, failure)):
+                return await self._post_after_refusal(fallback, body)
+            if stream.has_error and not failure.billed:
+                failure.may_be_billed = bool(stream.n_chars) or failure.kind != "rate_limit"
+            elif stream.is_over and stream.n_chars and failure.kind == "cut_off":
+                self._stop_streaming("ended a stream without saying that the reply was whole")
+            raise
+        if reply.completion_tokens is not None:
+            self._is_settled = True
+        elif stream.is_used and reply.finish_reason not in (None, REPEAT_LIMIT):
+            if self._stop_streaming("sent a stream with no token counts, so those are estimated"):
+                self._mode_without_usage = mode
+        return reply
+
+    def _fallback(self, mode: _Mode, failure: Failure) -> _Mode | None:
+        """The mode to try, if this failure may be a refusal to stream."""
+        said = failure.error_text or failure.message
+        is_refusal = failure.status in _REFUSALS or (failure.status == 500 and "support" in said)
+        if not is_refusal or (self._is_settled and mode is self._mode):
+            return None
+        if mode is _Mode.STREAM and _NAMES_USAGE_REQUEST.search(said):
+            return _Mode.BARE_STREAM
+        return _Mode.PLAIN if _NAMES_STREAMING.search(said) else None
+
+    async def _post_after_refusal(self, mode: _Mode, body: Body) -> Reply:
+        """The mode is kept only if it works, as an error may just quote a prompt about a stream."""
+        reply = await self._post_in(mode, body)
+        if mode is _Mode.PLAIN:
+            self._stop_streaming("refused to stream")
+        elif self._mode is _Mode.STREAM:
+            self._mode = mode
+        return reply
+
+    async def _post_plain(self, body: Body) -> Reply:
+        try:
+            reply = await self._post(body, None)
+        except Failure as failure:
+            is_refusal = failure.status in _REFUSALS and _NAMES_STREAMING.search(failure.message)
+            if is_refusal and self._mode_without_usage:
+                self._resume_streaming(self._mode_without_usage, "takes only streamed requests")
+                return await self.post(body)
+            raise
+        if self._mode_without_usage and reply.completion_tokens is None:
+            self._resume_streaming(self._mode_without_usage, "counts no tokens in plain replies")
+        return reply
+
+    def _stop_streaming(self, why: str) -> bool:
+        if self._is_settled or self._mode is _Mode.PLAIN:
+            return False
+        self._mode = _Mode.PLAIN
+        self._notice(f"The server {why}. Later requests are not streamed, as with stream: false.")
+        return True
+
+    def _resume_streaming(self, mode: _Mode, why: str) -> None:
+        if self._mode is _Mode.PLAIN:
+            self._mode, self._is_settled = mode, True
+            self._notice(f"The server {why}, so streaming goes on, with estimated token counts.")
