@@ -11,7 +11,7 @@ from irwh.fetch.accounts import Account
 from irwh.fetch.budget import Budget
 from irwh.plan.runs import Run
 from irwh.providers import PROVIDERS, batch_provider_names, provider_for
-from irwh.providers.base import Provider
+from irwh.providers.base import Provider, Workload
 from irwh.providers.batch_api import BatchApi, batch_api_of
 from irwh.providers.http_provider import HttpProvider
 from irwh.providers.openai_batches import OpenAIBatches
@@ -40,9 +40,11 @@ def file_format(run: Run) -> BatchApi:
     )
 
 
-def service_api(run: Run, check_stop: Callable[[], None] = lambda: None) -> BatchApi:
+def service_api(
+    run: Run, check_stop: Callable[[], None] = lambda: None, workload: Workload | None = None
+) -> BatchApi:
     """The Batch API of the run's service, at its prices. Raises `InputError` if it has none."""
-    provider = provider_for(_with_batch(run, True).config)
+    provider = provider_for(_with_batch(run, True).config, workload)
     if isinstance(provider, HttpProvider) and (api := batch_api_of(type(provider))):
         return api(provider, check_stop)
     able = " or ".join(f'"{each.name}"' for each in PROVIDERS if batch_api_of(each))

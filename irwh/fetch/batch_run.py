@@ -23,6 +23,7 @@ from irwh.fetch.run import FAILED_FAST
 from irwh.fetch.stage import Stage
 from irwh.fetch.supervisor import TICK_S
 from irwh.plan.runs import Run
+from irwh.providers.base import Workload
 from irwh.providers.batch_api import CANCELLED, QUEUE_FULL, BatchApi
 from irwh.providers.failures import GIVE_UP, STOP, Failure, printable
 from irwh.resources import sql_file
@@ -109,10 +110,12 @@ class BatchFetch:
         self._unreachable: dict[str, str] = {}
         # The batches that went out with no other in their queue.
         self._sent_alone: set[str] = set()
+        self._has_noticed_cap = False
         self._lanes: dict[str, _Lane] = {}
         queues: dict[tuple[str, str], _Queue] = {}
         for run in runs:
-            api, own = service_api(run, self._check_stop), stages(run)
+            api = service_api(run, self._check_stop, Workload(notice=self._notice))
+            own = stages(run)
             model = endpoint_of(run), run.config.model
             queue = queues.setdefault(model, _Queue(api.max_requests))
             with suppress(StopIteration):
@@ -213,6 +216,12 @@ class BatchFetch:
             elif sent:
                 self._after_send(lane, sent)
             self._watch(session.db, lane)
+        if isinstance(sent, OverCap) and self._watched and not self._has_noticed_cap:
+            self._has_noticed_cap = True
+            self._notice(
+                "max_cost has no room for more until a batch ends below its ceiling. With a higher "
+                "max_cost, more would go at once."
+            )
         return bool(pending and isinstance(sent, Submitted) and sent.n_requests < pending.size)
 
     def _pending(self, db: Connection, lane: _Lane) -> Pending | None:

@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from irwh.errors import InputError
+from irwh.providers.anthropic_batches import AnthropicBatches
+from irwh.providers.batch_api import BatchProvider
 from irwh.providers.bodies import Body, as_count, as_object, as_objects, as_text, merged
 from irwh.providers.error_rules import Rule, mentions
 from irwh.providers.failures import Failure
-from irwh.providers.http_provider import HttpProvider
 from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
@@ -65,7 +66,7 @@ class MessageStream(EventStream):
         return self._message | {"content": blocks, "usage": self._usage}
 
 
-class Anthropic(HttpProvider):
+class Anthropic(BatchProvider):
     name = "anthropic"
     base_url = "https://api.anthropic.com/v1"
     path = "/messages"
@@ -73,6 +74,7 @@ class Anthropic(HttpProvider):
     headers: ClassVar = {"anthropic-version": "2023-06-01"}
     cut_off_reasons = ("max_tokens", "model_context_window_exceeded")
     is_self_hosted = False
+    batch_api = AnthropicBatches
     stream_type = MessageStream
     cache_read_factor = 0.1
     _has_noticed_seed = False

@@ -117,7 +117,7 @@ class _Connection(Http):
             ) as reply:
                 if read and reply.status == 200:
                     return await read(reply)
-                content = await self._read(reply)
+                content = self._credentials.redact_reply(await self._read(reply, None))
         except (aiohttp.ClientError, OSError) as error:
             raise self._transport_failure(error) from None
         try:

@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from irwh.hashing import digest
+from irwh.providers.batch_api import BatchProvider
 from irwh.providers.bodies import Body, as_amount, as_count, as_object, as_objects, as_text, merged
 from irwh.providers.cut_prompts import is_prompt_cut
 from irwh.providers.error_rules import ErrorBody, mentions
 from irwh.providers.failures import Failure
-from irwh.providers.http_provider import GENERIC_KEY_VARIABLE, HttpProvider
+from irwh.providers.http_provider import GENERIC_KEY_VARIABLE
+from irwh.providers.openai_batches import OpenAIBatches
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
 
@@ -28,7 +30,7 @@ QUOTED_CHARS = 200
 TICKS_PER_DOLLAR = 10**10
 
 
-class OpenAICompatible(HttpProvider):
+class OpenAICompatible(BatchProvider):
     name = "openai-compatible"
     base_url = "https://api.openai.com/v1"
     path = "/chat/completions"
@@ -37,6 +39,7 @@ class OpenAICompatible(HttpProvider):
     # context "model_length".
     cut_off_reasons = ("length", "max_tokens", "model_length", "repeat_limit")
     batch_url = "/v1/chat/completions"
+    batch_api = OpenAIBatches
 
     @classmethod
     def defaults(cls, model: str) -> dict[str, Any]:
