@@ -39,8 +39,8 @@ def planned_model_key(tx: Session, config: RunConfig, dataset_checksum: str) -> 
             url = named_provider(earlier).request_url(earlier) or ""
             tx.listener.notice(
                 f'endpoint_name: "{name}" does not use the responses that {config.model} gave at '
-                f"{urls.without_secrets(url)}. If that was the same server, first run "
-                "irwh plan with this name and that URL, to keep them."
+                f"{urls.without_secrets(url)}. To keep them, if that was the same server, run "
+                "irwh plan with that URL and a name that has fetched nothing yet."
             )
             break
     return own_key
