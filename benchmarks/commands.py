@@ -73,8 +73,8 @@ def write_problems(path, count):
 
 
 @contextmanager
-def endpoint(kind="short"):
-    command = [sys.executable, HERE / "instant_server.py", kind]
+def endpoint(kind="short", tokens_per_s=0):
+    command = [sys.executable, HERE / "instant_server.py", kind, str(tokens_per_s)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"

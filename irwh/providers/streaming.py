@@ -62,7 +62,8 @@ class Streaming:
         if reply.completion_tokens is not None:
             self._is_settled = True
         elif stream.is_used and reply.finish_reason not in (None, REPEAT_LIMIT):
-            if self._stop_streaming("sent a stream with no token counts, so those are estimated"):
+            why = "sent a stream with no token counts, so those are estimated"
+            if self._stop_streaming(why):
                 self._mode_without_usage = mode
         return reply
 
