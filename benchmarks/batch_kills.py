@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path[:0] = [str(Path(__file__).parent), str(Path(__file__).parent.parent / "tests")]
 
 from batch_server import EXPIRED, BatchServer, Error, HangUpError
 from fetching import config_file, stored
@@ -125,4 +125,5 @@ def check(provider, n_kills):
 if __name__ == "__main__":
     os.environ["ANTHROPIC_API_KEY"] = os.environ["INSIGHTS_API_KEY"] = "unused"
     kills = int(sys.argv[1]) if sys.argv[1:] else 100
-    sys.exit(any([check(each, kills) for each in ("openai-compatible", "anthropic")]))
+    faults = [check(each, kills) for each in ("openai-compatible", "anthropic")]
+    sys.exit(any(faults))

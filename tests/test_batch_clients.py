@@ -83,8 +83,8 @@ def test_anthropic(server):
     sent = server.headers[server.steps.index("create")]
     batches = anthropic.Anthropic(base_url=server.url, api_key="key", **STRICT).messages.batches
     batch = batches.create(requests=ours.entries)
-    for name in ("anthropic-version", "content-type"):
-        assert sent[name] == server.headers[-1][name]
+    assert sent["content-type"] == server.headers[-1]["content-type"]
+    assert (sent["x-api-key"], sent["anthropic-version"]) == ("key", "2023-06-01")
     assert batches.retrieve(batch.id).processing_status == "ended"
     results = [line.result for line in batches.results(batch.id)]
     assert [each.type for each in results] == ["succeeded", "errored", "expired", "canceled"]

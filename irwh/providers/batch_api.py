@@ -125,7 +125,7 @@ class BatchProvider(HttpProvider):
 
     def configured_price(self) -> Price | None:
         price = super().configured_price()
-        if price is None or not getattr(self.settings, "batch", False):
+        if not (price and getattr(self.settings, "batch", False) and batch_api_of(type(self))):
             return price
         rates = {each.name: getattr(price, each.name) for each in fields(price)}
         shares: dict[str, Any] = {
