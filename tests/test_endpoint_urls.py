@@ -8,8 +8,8 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from command import files_under, irwh, killed_at_rename, query
-from fetching import config_file, fetched, planned
+from command import files_under, irwh, killed_at_rename
+from fetching import config_file, fetched, planned, stored
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted_server import ScriptedServer, chat, error
@@ -21,6 +21,7 @@ from irwh.errors import InputError
 from irwh.providers.urls import hide_queries, query_values, without_secrets
 from irwh.store.files import file_sha256
 from irwh.store.snapshot import HASH_DIGITS
+from irwh.store.store import Store
 
 SECRET = "Zq81mTr0vXc4"
 QUERY = f"?api-version=2025-01-01&code={SECRET}"
@@ -46,7 +47,7 @@ def test_a_key_in_the_query_is_sent_and_never_kept_and_the_run_resumes_from_its_
         shown = [irwh("--config", config, code=3), irwh("fetch", code=2)]
         assert f"{HIDDEN_QUERY} is not the whole URL" in shown[1].stderr
         assert len(server.calls) == 3
-        shown += [irwh("--config", config), irwh("export", "out")]
+        shown += [irwh("--config", config), irwh("export", "out", "--no-views")]
     assert [call.path for call in server.calls] == [f"/v1/chat/completions{QUERY}"] * 4
     assert SECRET not in str(shown)
     assert files_with_secret(".") == ["config.json"]
@@ -91,20 +92,20 @@ def released(request):
             pq.write_table(plans.set_column(place, "config", pa.array(configs, pa.json_())), file)
             after = file_sha256(file)
             file.rename(str(file).replace(before[:HASH_DIGITS], after[:HASH_DIGITS]))
-            stored = json.loads(
+            listing = json.loads(
                 index.read_text()
                 .replace(before, after)
                 .replace(before[:HASH_DIGITS], after[:HASH_DIGITS])
             )
-            for part in stored.get("parts", []):
+            for part in listing.get("parts", []):
                 part["size"] = (index.parent / part["path"]).stat().st_size
-            index.write_text(json.dumps(stored))
+            index.write_text(json.dumps(listing))
         assert files_with_secret(index.parent)
 
 
 def stored_urls(warehouse):
     text = "select config ->> 'api_base_url' as url from runs where url is not null"
-    return [row["url"] for row in query(text, "--warehouse", warehouse)]
+    return [row["url"] for row in stored(Store(Path(warehouse)), text)]
 
 
 EXPECTED_URLS = [f"http://models.test/v1{HIDDEN_QUERY}"] * 4
@@ -126,7 +127,7 @@ def test_an_upgrade_that_is_killed_after_deleting_old_plans_loses_none(released)
 def test_an_old_exports_secrets_are_not_shown_imported_or_exported_again(released):
     assert stored_urls("old/export") == EXPECTED_URLS
     irwh("import", "old/export", "--warehouse", "new/warehouse")
-    irwh("export", "new/export", "--warehouse", "old/export")
+    irwh("export", "new/export", "--no-views", "--warehouse", "old/export")
     assert stored_urls("new/warehouse") == EXPECTED_URLS
     assert not files_with_secret("new")
 

@@ -135,7 +135,8 @@ class OpenAICompatible(HttpProvider):
             self.notice_once(f"Ollama's OpenAI-style API ignores top_k; {advice}.")
         n_tokens = reply.prompt_tokens or 0
         if is_prompt_cut(n_tokens, sum(len(message["content"]) for message in body["messages"])):
-            raise Failure("too_long", f"Ollama cut the prompt to {n_tokens} tokens; {advice}", 200)
+            message = f"Ollama cut the prompt to {n_tokens} tokens; {advice}"
+            raise Failure("too_long", message, 200, billed=reply)
 
     def read_reply(self, body: Any) -> Reply:
         try:
