@@ -164,17 +164,18 @@ def test_cached_tokens_are_priced_and_a_reported_cost_stands():
     usages = [
         {"prompt_tokens_details": {"cached_tokens": 600, "cache_write_tokens": 300}},
         {"prompt_cache_hit_tokens": 1000},
-        {"cost_in_usd_ticks": 25_000_000},
+        {"cost_in_usd_ticks": 35_000_000},
     ]
     prices = PRICES | {"cache_read_per_million": 0.5, "cache_write_per_million": 4}
     with ScriptedServer(lambda call: chat(usage=counts | usages[call.number])) as server:
         warehouse, run = planned(server, 3, prices=prices)
         fetched(warehouse, run)
-    found = stored(warehouse, "select round(cost * 1e6) as micro, cost_source from responses")
+    columns = "round(cost * 1e6) as cost, round(cache_saving * 1e6) as saved, cost_source"
+    found = stored(warehouse, f"select {columns} from scores")
     assert sorted(tuple(row.values()) for row in found) == [
-        (500 + 800, "priced"),
-        (200 + 300 + 1200 + 800, "priced"),
-        (2500, "reported"),
+        (500 + 800, 1500, "priced"),
+        (200 + 300 + 1200 + 800, 300, "priced"),
+        (3500, None, "reported"),
     ]
 
 

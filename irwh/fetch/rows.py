@@ -1,8 +1,9 @@
 """The rows of `responses`, `failures` and `reservations` that a request's outcome becomes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irwh.fetch.unknown_bill import is_bill_unknown
+from irwh.providers.bodies import as_object
 from irwh.providers.failures import Failure, printable
 from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
@@ -37,8 +38,15 @@ class Rows:
             hidden = reply.reasoning_tokens or estimated_tokens(len(reply.reasoning_text or ""))
             n_out = visible + hidden
         cost, source = reply.cost, None if reply.cost is None else "reported"
+        details = reply.cost_details
         if cost is None and self.price:
             cost, source = self.price.reply_cost(reply, n_in, n_out), "priced"
+            if reply.cached_tokens or reply.cache_write_tokens:
+                # Which condition hits the cache depends on the order of sending, so a comparison
+                # of costs must be able to undo it.
+                uncached = replace(reply, cached_tokens=None, cache_write_tokens=None)
+                saving = self.price.reply_cost(uncached, n_in, n_out) - cost
+                details = as_object(details) | {"cache_saving": saving}
         return self._key(request) | {
             "response_text": reply.response_text,
             "reasoning_text": reply.reasoning_text,
@@ -57,7 +65,7 @@ class Rows:
             "cost": cost,
             "cost_currency": "USD" if source else None,
             "cost_source": source,
-            "cost_details": reply.cost_details,
+            "cost_details": details,
             "raw_usage": reply.raw_usage,
             "attempts": attempts,
             "fetched_at": now(),

@@ -13,6 +13,21 @@ with retries as (
     group by all
 ),
 
+replies as (
+    select
+        * exclude (raw_usage, cost_details),
+        -- The cap of some services, such as xAI, leaves out reasoning. They count it apart from
+        -- their own completion tokens.
+        case
+            when reasoning_tokens > 0
+                then try_cast(raw_usage ->> 'completion_tokens' as bigint)
+                    <= completion_tokens - reasoning_tokens
+        end is true as is_reasoning_uncapped,
+        case when cost_source = 'priced' then try_cast(cost_details ->> 'cache_saving' as double) end
+            as cache_saving
+    from stored.responses
+),
+
 joined as (
     select
         trials.*,
@@ -21,13 +36,6 @@ joined as (
         max_tokens,
         responses.prompt_hash is not null as has_response,
         token_threshold(max_tokens, max_token_warning_ratio) as warning_threshold,
-        -- The cap of some services, such as xAI, leaves out reasoning. They count it apart from
-        -- their own completion tokens.
-        case
-            when reasoning_tokens > 0 and completion_tokens >= warning_threshold
-                then try_cast(raw_usage ->> 'completion_tokens' as bigint)
-                    <= completion_tokens - reasoning_tokens
-        end is true as is_reasoning_uncapped,
         completion_tokens - if(is_reasoning_uncapped, reasoning_tokens, 0) as capped_tokens,
         state,
         had_blank,
@@ -36,7 +44,7 @@ joined as (
     from trials
     -- After an inner join DuckDB would expect no rows, and hash the large side of the next one.
     left join runs using (run_id)
-    left join stored.responses
+    left join replies as responses
         on trials.prompt_hash = responses.prompt_hash and trials.model_key = responses.model_key
         and trials.repeat_idx = responses.repeat_idx
     left join missing_requests as missing
@@ -108,7 +116,8 @@ select
     case when is_labelled then labelled_by when grades.is_correct is not null then 'rule' end
         as graded_by,
     grades.is_correct as rule_is_correct,
-    grades.is_doubtful as rule_is_doubtful
+    grades.is_doubtful as rule_is_doubtful,
+    cache_saving
 from joined
 left join labelled as grades
     on joined.run_id = grades.run_id and joined.item_index = grades.item_index
