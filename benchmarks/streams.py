@@ -22,7 +22,8 @@ CASES = {
 
 def cpu_and_megabytes(command, scratch):
     folder = tempfile.mkdtemp(dir=scratch)
-    process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(list(map(str, command)), cwd=folder, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")

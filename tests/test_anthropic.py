@@ -104,3 +104,15 @@ def test_a_refusal_is_a_billed_failure_and_a_cut_off_is_a_result():
     assert (raised.value.kind, raised.value.billed.prompt_tokens) == ("filtered", 50)
     for reason in ("max_tokens", "model_context_window_exceeded"):
         assert provider().read_reply(claude("", reason).body).finish_reason == reason
+
+
+@pytest.mark.parametrize(("ttl", "write_factor"), [("5m", 1.25), ("1h", 2)])
+def test_cached_tokens_are_priced_at_anthropics_multiples(ttl, write_factor):
+    anthropic = provider(
+        prices={"input_per_million": 1e6, "output_per_million": 0},
+        extra_body={"cache_control": {"type": "ephemeral", "ttl": ttl}},
+    )
+    usage = {"cache_read_input_tokens": 1000, "cache_creation_input_tokens": 200}
+    reply = anthropic.parse(claude(usage=usage).body)
+    cost = anthropic.configured_price().reply_cost(reply, reply.prompt_tokens, 10)
+    assert cost == pytest.approx(50 + 1000 * 0.1 + 200 * write_factor)

@@ -13,9 +13,15 @@ from irwh.providers.failures import Failure
 
 # Events are parsed about this many bytes at a time, which is much cheaper than one by one.
 BATCH_BYTES = 2**16
+MAX_TOKEN_EVENT_BYTES = 1000
 # White space and a byte order mark, which may come before a reply.
 BLANK_BYTES = b" \t\r\n\xef\xbb\xbf"
 _DATA_LINE = re.compile(rb"\ndata:(.*)")
+# A field that holds a piece of some API's text, and is not empty.
+_TEXT_FIELD = re.compile(
+    rb'"(?:content|reasoning|reasoning_content|refusal|response|summary|text|thinking)": ?'
+    rb'"((?:[^"\\]|\\.)++)"'
+)
 
 
 class Stream(ABC):
@@ -91,7 +97,7 @@ class Stream(ABC):
         if not block:
             return
         try:
-            events = self.events(block)
+            events = self.events(_merge_alike(block, self.separator))
         except (ValueError, RecursionError):
             raise Failure("cut_off", "the stream has an event that is not JSON", 200) from None
         self.take([event for event in events if type(event) is dict])
@@ -147,6 +153,32 @@ class LineStream(Stream):
 
 def unfinished() -> Failure:
     return Failure("cut_off", "the stream ended before the reply did", 200)
+
+
+def _merge_alike(block: bytes, separator: bytes) -> bytes:
+    """Make one event of a run of events that differ only in their piece of text.
+
+    Most servers repeat one envelope around every token. Cutting that out as bytes costs a
+    fraction of parsing it. A block that is not so regular is returned as it is.
+    """
+    around_middle = block[len(block) // 2 :][: MAX_TOKEN_EVENT_BYTES * 2].split(separator, 2)
+    if len(around_middle) < 3:
+        return block
+    sample = around_middle[1]
+    texts = list(_TEXT_FIELD.finditer(sample))
+    if len(texts) != 1:
+        return block
+    between = sample[texts[0].end(1) :] + separator + sample[: texts[0].start(1)]
+    parts = block.split(between)
+    if len(parts) < 4:
+        return block
+    text = b"".join(parts[1:-1])
+    try:
+        # This fails if an event of another form lies inside the run.
+        orjson.loads(b'"%b"' % text)
+    except orjson.JSONDecodeError:
+        return block
+    return between.join((parts[0], text, parts[-1]))
 
 
 def _parse_all(texts: list[bytes]) -> list[Any]:
