@@ -24,7 +24,8 @@ from instant_server import bodies
 
 HERE = Path(__file__).resolve().parent
 IRWH = [sys.executable, "-m", "irwh"]
-LONG = ["--name", "long", "--max-tokens", 32_768]
+# Plain requests, as Curator's are. benchmarks/streams.py measures what streaming adds.
+LONG = ["--name", "long", "--max-tokens", 32_768, "--no-stream"]
 CURATOR = "bespokelabs-curator==0.1.31"
 
 

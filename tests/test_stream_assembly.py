@@ -1,5 +1,6 @@
 """A stream gives the same reply as a plain body, however its bytes arrive."""
 
+import io
 import itertools
 import json
 from unittest.mock import patch
@@ -51,12 +52,10 @@ def plain_bodies(text, thought):
 
 
 def assembled(name, data, sizes=(10**9,)):
-    stream, start = PROVIDERS[name].stream_type(), 0
-    for size in itertools.cycle(sizes):
-        if start >= len(data):
-            return PROVIDERS[name].parse(parse_json(stream.finish()))
-        stream.feed(data[start : start + size])
-        start += size
+    stream, unread, sizes = PROVIDERS[name].stream_type(), io.BytesIO(data), itertools.cycle(sizes)
+    while piece := unread.read(next(sizes)):
+        stream.feed(piece)
+    return PROVIDERS[name].parse(parse_json(stream.finish()))
 
 
 def wire(body):

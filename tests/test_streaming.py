@@ -26,6 +26,7 @@ from irwh.providers.failures import Failure
 from irwh.providers.request import Message, Request
 
 KEY = "sk-0123456789abcdef"
+GREETING = (Message("user", "Hi"),)
 CHAT, CLAUDE = chat_events(chat().body), claude_events(claude().body)
 OLLAMA = ollama_events(generated().body)
 LOOP = "So x = 1." + "0" * 31
@@ -42,7 +43,7 @@ def config(url="http://localhost:1", provider="openai-compatible", **settings):
     return RunConfig(dataset="d", provider=provider, model="m", **urls, **settings)
 
 
-def exchange(script, n=1, messages=(Message("user", "Hi"),), **settings):
+def exchange(script, n=1, messages=GREETING, **settings):
     """Sends `n` requests in turn. Gives their replies or failures, the calls, and the notices."""
     outcomes, notices = [], []
 
@@ -65,12 +66,10 @@ def outcome(answer, **settings):
 
 
 def modes(calls):
-    return [
-        ("usage" if "stream_options" in call.body else "bare")
-        if call.body.get("stream")
-        else "plain"
-        for call in calls
-    ]
+    def mode(body):
+        return "usage" if "stream_options" in body else "bare" if body.get("stream") else "plain"
+
+    return [mode(call.body) for call in calls]
 
 
 @pytest.mark.parametrize(
