@@ -44,7 +44,7 @@ def test_a_batch_sends_and_fills_what_a_fetch_would(server, tmp_path):
     assert fetched(warehouse, run).n_fresh == 0
     assert stored(warehouse, "from alternate_responses") == []
 
-    direct, same = planned(server, 5, tmp_path / "direct", **settings)
+    direct, same = planned(server, 5, tmp_path / "direct", stream=False, **settings)
     fetched(direct, same)
     assert [line["body"] for line in lines] == [call.body for call in server.calls]
     facts = "select * exclude (fetch_id, fetched_at, latency_s, rate_limit_sleep_s) from responses"
