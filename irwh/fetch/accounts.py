@@ -96,7 +96,10 @@ def read_accounts(db: Connection, runs: Sequence[Run]) -> dict[str, Account]:
 
 @contextmanager
 def holding_accounts(
-    store: Store, runs: Sequence[Run], is_stopping: Callable[[], bool] = lambda: False
+    store: Store,
+    runs: Sequence[Run],
+    is_stopping: Callable[[], bool] = lambda: False,
+    announces_new: bool = True,
 ) -> Iterator[dict[str, Account]]:
     """`read_accounts`, for the one process that may now spend from them.
 
@@ -119,7 +122,7 @@ def holding_accounts(
             if run.config.max_cost is not None
         }
         for account, max_cost in caps.items():
-            if (balance := account.balance(max_cost)).is_new:
+            if (balance := account.balance(max_cost)).is_new and announces_new:
                 store.listener.notice(f"{balance}.")
         yield accounts
 

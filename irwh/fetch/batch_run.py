@@ -195,9 +195,9 @@ class BatchFetch:
 
     def _send_next(self, lane: _Lane) -> bool:
         """Send one batch if it can, note all that the run waits for, and say if more may go."""
-        run, store = lane.run, self._store
+        run, store, is_first_try = lane.run, self._store, not lane.clock.n_failures
         with (
-            holding_accounts(store, [run], self._is_stopping) as accounts,
+            holding_accounts(store, [run], self._is_stopping, is_first_try) as accounts,
             holding_model(store, run.model_key, self._is_stopping),
             store.open([run.run_id]) as session,
         ):
