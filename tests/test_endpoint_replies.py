@@ -179,6 +179,18 @@ def test_cached_tokens_are_priced_and_a_reported_cost_stands():
     ]
 
 
+def test_conditions_are_compared_at_uncached_prices():
+    def script(call):
+        cached = 40 * (call.prompt.count("Count on.") - 1)
+        return chat(usage={"prompt_tokens_details": {"cached_tokens": cached}})
+
+    prices = PRICES | {"cache_read_per_million": 0}
+    with ScriptedServer(script) as server:
+        irwh("--config", config_file(server, 3, k_values=[1, 2], prices=prices))
+    assert query("select count(distinct cost) as n from responses") == [{"n": 2}]
+    assert query("select distinct round(cost * 1e6) as cost from item_scores") == [{"cost": 180}]
+
+
 def test_without_cache_prices_no_discount_is_assumed_but_the_usual_surcharge_is():
     price = provider(prices=PRICES).configured_price()
     assert price.reply_cost(Reply("", cached_tokens=10**6), 10**6, 0) == pytest.approx(2)

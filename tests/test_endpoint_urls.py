@@ -51,6 +51,7 @@ def test_a_key_in_the_query_is_sent_and_never_kept_and_the_run_resumes_from_its_
     assert [call.path for call in server.calls] == [f"/v1/chat/completions{QUERY}"] * 4
     assert SECRET not in str(shown)
     assert files_with_secret(".") == ["config.json"]
+    irwh("verify")
 
 
 @pytest.mark.parametrize(
@@ -160,6 +161,7 @@ def test_a_name_keeps_the_responses_of_its_url_also_after_the_server_moves():
         assert fetched(*planned(moved, 3, endpoint_name="lab")).n_fresh == len(moved.calls) == 1
         assert planned(moved, 2, endpoint_name="lab", temperature=1)[1].run_id == warmer.run_id
         assert planned(first, 2, endpoint_name="tuned")[1].model_key != unnamed.model_key
+    irwh("verify")
 
 
 def test_a_name_that_comes_after_the_move_says_how_to_keep_the_responses(capsys):

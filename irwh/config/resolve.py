@@ -72,7 +72,8 @@ def _checked(given: Mapping[str, Any]) -> Settings:
 def _merged(base: Settings, over: Settings) -> Settings:
     if "provider" in over and base.get("provider", over["provider"]) != over["provider"]:
         # A new provider inherits neither address nor key, so no key goes to the wrong service.
-        base = {key: v for key, v in base.items() if key not in ("api_base_url", "api_key_env")}
+        own = ("api_base_url", "api_key_env", "api_key_header", "endpoint_name")
+        base = {key: v for key, v in base.items() if key not in own}
     prompt = over.get("prompt_config")
     if isinstance(prompt, dict) and any(key in prompt for key in RECIPE_KEYS):
         base = {key: v for key, v in base.items() if key != "experiments"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from irwh.config.identity import model_key
+from irwh.config.identity import decides_model_key, model_key
 from irwh.errors import IrwhError
 from irwh.exchange.recheck import recheck
 from irwh.load.checksum import dataset_checksum
@@ -146,7 +146,8 @@ def _changed_identities(db: Connection) -> Iterator[str]:
         # Only the version that knows all of a run's settings can work out its key.
         with suppress(NewerConfigError):
             run = stored_run(db, row["run_id"])
-            if model_key(run.config, row["dataset_checksum"]) != run.model_key:
+            key = model_key(run.config, row["dataset_checksum"])
+            if key != run.model_key and decides_model_key(run.config):
                 yield f"The config of {run.run_id} no longer gives its model_key."
 
 

@@ -14,7 +14,7 @@ with marked as (
         -- What the reply would have been graded is not known. A new kind of such reply goes here.
         is_truncated or is_missing or is_retried or is_in_doubt as is_unknown,
         case
-            when discounts.run_id is null then cost
+            when discounts.run_id is null then cost + coalesce(cache_saving, 0)
             when input_price is not null
                 then prompt_tokens * input_price + completion_tokens * output_price
             else cost + discount * coalesce(cached_tokens, 0)

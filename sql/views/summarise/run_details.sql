@@ -11,7 +11,8 @@ with sources as (
         histogram(system_fingerprint) as system_fingerprints,
         histogram(model_digest) as model_digests,
         count(distinct item_index) filter (where is_leaked) as n_leaked,
-        bool_or(cached_tokens > 0 and cost_source = 'reported') is true as has_cached_costs
+        bool_or(cached_tokens > 0 and cost_source = 'reported' or cache_saving != 0) is true
+            as has_cached_costs
     from scores
     group by run_id
 ),
