@@ -1,10 +1,11 @@
 """OpenRouter: chat completions that name the upstream host and the cost, and a price list."""
 
+import re
 from typing import Any, ClassVar
 
 from irwh.errors import InputError
 from irwh.providers.bodies import Body, as_object, as_objects, as_text
-from irwh.providers.error_rules import Rule, has_field, mentions
+from irwh.providers.error_rules import ErrorBody, Rule, has_field, mentions
 from irwh.providers.openai import OpenAICompatible
 from irwh.providers.price_lists import PriceLists
 from irwh.providers.prices import Price
@@ -13,6 +14,15 @@ from irwh.providers.request import Request
 
 # Without this, OpenRouter may drop the middle of a long prompt.
 _NO_COMPRESSION = {"id": "context-compression", "enabled": False}
+# These choose among a model's hosts, and are not in the price list.
+_ROUTING_SUFFIX = re.compile(r":(nitro|floor|exacto)\b")
+
+
+def _is_one_hosts_cap(body: ErrorBody) -> bool:
+    """The chosen host allows less output than `max_tokens`. A retry may go to one that does."""
+    is_about_cap = mentions(r"max_(completion_)?tokens.{0,60}(must|should) be (between|less|<|at)")
+    is_about_prompt = mentions(r"context|\binputs?\b|prompt")
+    return bool(body.values("provider_name")) and is_about_cap(body) and not is_about_prompt(body)
 
 
 class OpenRouter(OpenAICompatible):
@@ -29,12 +39,16 @@ class OpenRouter(OpenAICompatible):
         Rule((402,), "rejected", mentions("weight_exceeds_budget")),
         Rule((403,), "no_credit", has_field("limit_source")),
         Rule((404,), "server_error", lambda body: True in body.values("retryable")),
+        Rule((400,), "server_error", _is_one_hosts_cap),
     )
 
     def check_extra_body(self) -> None:
         super().check_extra_body()
         if not isinstance(self.extra_body.get("plugins", []), list):
             raise InputError('extra_body: "plugins" should be a list of objects.')
+
+    def nonstandard_reasoning(self) -> list[str]:
+        return []
 
     def output_controls(self) -> Body:
         settings = self.settings
@@ -58,8 +72,7 @@ class OpenRouter(OpenAICompatible):
     def listed_price(self, lists: PriceLists) -> Price | None:
         listing = lists.get(self.endpoint, self.endpoint.sibling(self.path, "/models"))
         models = {model.get("id"): model for model in as_objects(as_object(listing).get("data"))}
-        # These suffixes choose among a model's hosts, and are not in the list.
-        plain = self.settings.model.removesuffix(":nitro").removesuffix(":floor")
+        plain = _ROUTING_SUFFIX.sub("", self.settings.model)
         model = models.get(self.settings.model) or models.get(plain) or {}
         try:
             return _price(model["pricing"])
@@ -82,4 +95,16 @@ def _price(pricing: Body) -> Price | None:
         highest("completion", "internal_reasoning"),
         highest("request"),
     )
-    return Price(rates[0], rates[1], float(pricing.get("request") or 0), worst)
+
+    def listed(name: str) -> float | None:
+        return None if pricing.get(name) is None else float(pricing[name])
+
+    return Price(
+        rates[0],
+        rates[1],
+        listed("request") or 0.0,
+        worst,
+        cache_read_token=listed("input_cache_read"),
+        # Where writing costs nothing extra, the list may say 0 or give only a storage fee.
+        cache_write_token=max(rates[0], listed("input_cache_write") or 0.0),
+    )
