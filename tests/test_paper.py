@@ -19,7 +19,7 @@ from studies import run, store, table
 from irwh import Warehouse
 from irwh.report import latex
 from irwh.report.data import read_report
-from irwh.report.figures import make_figures
+from irwh.report.figures import make_figures, sheet
 from irwh.report.figures.lettering import text_width, wrapped
 from irwh.report.figures.sheet import styled
 from irwh.report.layout import Table
@@ -139,11 +139,15 @@ def test_the_forest_says_why_a_verdict_is_withheld(grid):
     assert "withheld: truncated replies" in words(forest)
 
 
-def test_narrow_figures_go_on_in_numbered_parts(grid):
+def test_narrow_figures_go_on_in_numbered_parts(grid, monkeypatch):
+    monkeypatch.setattr(sheet, "MAX_HEIGHT", 4)
     narrow = make_figures(*grid, width=3)
     for figure in narrow.values():
         assert_printable(figure, 3)
-    assert "Part 2 of" in words(narrow["two_by_two_2"])
+        assert figure.get_figheight() <= 4
+    for name in ("forest", "heat_table", "two_by_two", "accuracy_tokens"):
+        assert "Part 2 of" in words(narrow[f"{name}_2"])
+    assert sum(len(each.axes) for name, each in narrow.items() if "two_by_two" in name) == 6
 
 
 def test_named_contrasts_leave_a_dose_curve_of_accuracies(warehouse):

@@ -17,7 +17,7 @@ _REPLACED = ("contrasts", "effects", "model_by_cell")
 _POOLED = "Averaged over the models within each item that all of them completed."
 _TOKEN_METHOD = (
     "The change in mean output tokens has a t interval on the log scale, which is unadjusted. "
-    "Verdicts use Holm's adjustment, apart from those on accuracy."
+    "These verdicts have a Holm adjustment of their own."
 )
 
 

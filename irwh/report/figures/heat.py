@@ -19,6 +19,8 @@ _WITHHELD_SHADE = "#d9d9d9"
 _MAX_COLUMN_WIDTH = 1.4
 # What the rows' names keep before the columns take the rest.
 _LABEL_WIDTH = 1.05
+# A column is widened up to this, so that no word of its name is split.
+_WHOLE_WORD_WIDTH = 0.8
 # A smaller effect does not get the deepest shade, even if it is the largest.
 _LEAST_EXTREME = 0.1
 
@@ -98,6 +100,9 @@ class _Heat:
         self.paper, self.grids = paper, grids
         self.extreme = max(_LEAST_EXTREME, *(abs(row["accuracy_delta"] or 0) for row in contrasts))
         least = max(text_width(_cell_text(each)) for each in contrasts) + GAP / 2
+        names = {column for grid in grids.values() for column in self._columns(grid)}
+        words = [word for name in names for word in name.split()]
+        least = max(least, min(max(map(text_width, words)) + GAP / 2, _WHOLE_WORD_WIDTH))
         longest = max(text_width(name) for grid in grids.values() for name in grid)
         free = paper.inner_width - GAP / 2
         widest = max(map(self._columns, grids.values()), key=len)

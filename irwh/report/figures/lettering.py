@@ -13,7 +13,7 @@ FONT = "DejaVu Sans"
 POINTS = 7
 LINE = 1.25 * POINTS / 72
 # A line can end after one of these, but not within an interval or after the mark of a verdict.
-_WORD = re.compile(r".+?(?:(?<! [*=?]) (?![+\u2212][\d.]+\])|[/_]|(?<=\w)[-=]|(?<=\D),(?! )|$)")
+_WORD = re.compile(r".+?(?:(?<! [*=?]) (?![+\u2212][\d.]+\])|[/_]|(?<=\w)[-=]|$)")
 
 
 @cache
@@ -43,9 +43,14 @@ def wrapped(text: str, width: float, most_lines: int | None = 3, is_bold: bool =
     def fits(line: str) -> bool:
         return text_width(line.rstrip(), is_bold) <= width + 1e-6
 
+    def pieces(word: str) -> list[str]:
+        """A word that is too long breaks after its commas, or else anywhere."""
+        parts = [word] if fits(word) else re.findall(".+?(?:, ?|$)", word)
+        return [piece for part in parts for piece in ([part] if fits(part) else part)]
+
     text, lines = one_line(text), [""]
     for word in _WORD.findall(text):
-        for piece in [word] if fits(word) else word:
+        for piece in pieces(word):
             if lines[-1] and not fits(lines[-1] + piece):
                 lines.append("")
             lines[-1] += piece
