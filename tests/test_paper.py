@@ -140,11 +140,11 @@ def test_the_forest_says_why_a_verdict_is_withheld(grid):
 
 
 def test_narrow_figures_go_on_in_numbered_parts(grid, monkeypatch):
-    monkeypatch.setattr(sheet, "MAX_HEIGHT", 4)
+    monkeypatch.setattr(sheet, "MAX_HEIGHT", 4.25)
     narrow = make_figures(*grid, width=3)
     for figure in narrow.values():
         assert_printable(figure, 3)
-        assert figure.get_figheight() <= 4
+        assert figure.get_figheight() <= 4.25
     for name in ("forest", "heat_table", "two_by_two", "accuracy_tokens"):
         assert "Part 2 of" in words(narrow[f"{name}_2"])
     assert sum(len(each.axes) for name, each in narrow.items() if "two_by_two" in name) == 6
