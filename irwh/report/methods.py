@@ -328,6 +328,7 @@ def _tests(report: ReportData, runs: Sequence[_Run]) -> Iterator[str]:
         yield "Output tokens are compared as a ratio of means, with a t interval on the log scale."
     yield f"The margin for equivalence in accuracy is {margins} points."
     yield from _for_runs(runs, _budget)
+    yield from _for_runs(runs, _other_outcomes)
     reasons = Counter(filter(None, map(naming.withheld_reason, [*own, *report.pooled])))
     if reasons:
         causes = _joined([f"{n:,} ({reason})" for reason, n in reasons.items()])
@@ -347,6 +348,11 @@ def _stopping(run: _Run) -> str:
 def _budget(run: _Run) -> str:
     is_budgeted = run.settings["truncated_replies"] == "wrong"
     return "the verdicts are about accuracy within the cap on output tokens" if is_budgeted else ""
+
+
+def _other_outcomes(run: _Run) -> str:
+    names = run.config.get("outcomes")
+    return f"the other outcomes are {_named(names)}" if names else ""
 
 
 def _pooling(report: ReportData) -> Iterator[str]:

@@ -91,10 +91,16 @@ def _stacked(report: ReportData, tables: Sequence[Table | None]) -> Table:
         if not table or not table.rows:
             rows.append([f"{run.label}: none."])
             continue
-        rows.append([f"{run.label}. {' '.join(own)}" if any(own) else run.label])
+        heading = f"{run.label}. {' '.join(own)}" if any(own) else run.label
+        if any(own) or len(table.rows[0]) > 1:
+            rows.append([heading])
         for row in table.rows:
             cells = dict(zip(table.header, row, strict=False))
-            rows.append([cells.get(title, "-") for title in header] if len(row) > 1 else row)
+            # A heading names its run, since it can be the first on a page.
+            is_heading = len(row) == 1
+            rows.append(
+                [f"{run.label}: {row[0]}"] if is_heading else [cells.get(c, "-") for c in header]
+            )
     has_rows = any(table.rows for table in found)
     # A total that is the same in every run is not the total of them all.
     note = " ".join(f"In each run: {each}" if re.search(r"\d", each) else each for each in shared)
