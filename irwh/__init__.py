@@ -11,6 +11,7 @@ from irwh.errors import InputError, IrwhError
 from irwh.listener import Listener
 
 if TYPE_CHECKING:
+    from irwh.api.judging import Judged
     from irwh.api.labelling import Labelled
     from irwh.api.outcome import Outcome
     from irwh.api.planning import Preview
@@ -33,10 +34,32 @@ if TYPE_CHECKING:
     from irwh.score.review import Case
 
 __all__ = [
-    "BatchRead", "BatchReleased", "BatchWritten", "Case", "Comparison", "Dataset", "Estimate",
-    "Finding", "Imported", "InputError", "IrwhError", "Item", "LabelReport", "Labelled", "Listener",
-    "Outcome", "Preview", "StderrListener", "Study", "Tally", "Verification", "Warehouse",
-    "connect", "load_table", "run",
+    "BatchRead",
+    "BatchReleased",
+    "BatchWritten",
+    "Case",
+    "Comparison",
+    "Dataset",
+    "Estimate",
+    "Finding",
+    "Imported",
+    "InputError",
+    "IrwhError",
+    "Item",
+    "Judged",
+    "LabelReport",
+    "Labelled",
+    "Listener",
+    "Outcome",
+    "Preview",
+    "StderrListener",
+    "Study",
+    "Tally",
+    "Verification",
+    "Warehouse",
+    "connect",
+    "load_table",
+    "run",
 ]  # fmt: skip
 
 # Each name's module. They are imported on first use, so that `irwh --help` waits for none of them.
@@ -52,6 +75,7 @@ _MODULES = {
     "Imported": "exchange.imports",
     "Item": "report.item",
     "LabelReport": "report.labels",
+    "Judged": "api.judging",
     "Labelled": "api.labelling",
     "Outcome": "api.outcome",
     "Preview": "api.planning",

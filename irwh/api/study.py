@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
+    from irwh.api.judging import Judged
+    from irwh.config.resolve import ConfigSource
     from irwh.fetch.batch import BatchReleased, BatchWritten
     from irwh.providers.price_lists import PriceLists
 
@@ -235,6 +237,19 @@ class Study:
         self.close()
         return store_labels(self._store, labels)
 
+    def judge(
+        self, config: ConfigSource = None, *, dry_run: bool = False, send: bool = True, **keys: Any
+    ) -> Judged:
+        """Have a model decide the doubtful replies. Afterwards this study shows the new scores.
+
+        `config` and `keys` name the model; without them it is the study's own judge. Without
+        `send`, the requests are only stored, for batch files. An incomplete job returns.
+        """
+        from irwh.api.judging import judge_study
+
+        self.close()
+        return judge_study(self._store, self.run_ids, config, keys, dry_run=dry_run, send=send)
+
     def label_report(self) -> LabelReport | None:
         """What labels changed, and the effects corrected by them. None if there is no label."""
         return label_report(self._db, self._report_data)
@@ -273,10 +288,15 @@ class Study:
     ) -> Outcome:
         from irwh.api.fetching import conclude, fetch_each
 
-        fetched = fetch_each(self._store, unfinished, price_lists)
+        if any(run.config.judge or run.purpose == "judge" for run in runs):
+            from irwh.api.judging import fetch_and_judge
+
+            fetched, judged = fetch_and_judge(self._store, runs, unfinished, price_lists)
+        else:
+            fetched, judged = fetch_each(self._store, unfinished, price_lists), ()
         self.close()
         refresh_catalog(self._store)
-        self.outcome = conclude(self._db, runs, fetched)
+        self.outcome = conclude(self._db, runs, fetched).with_judges(judged)
         return self.outcome
 
     def _stored_runs(self) -> list[Run]:

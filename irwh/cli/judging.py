@@ -1,1 +1,52 @@
 """The command that has a model decide doubtful replies."""
+
+from collections.abc import Collection
+from itertools import takewhile
+from typing import Annotated
+
+import typer
+
+from irwh.cli.app import RUN_HELP, Warehouse, app
+from irwh.cli.running import TakesConfigKeys
+
+
+class _TakesJudgeKeys(TakesConfigKeys):
+    def config_keys(self) -> Collection[str]:
+        from irwh.config.judge import JUDGE_KEYS
+
+        return JUDGE_KEYS
+
+
+@app.command(cls=_TakesJudgeKeys)
+def judge(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help=RUN_HELP)] = None,
+    config: Annotated[
+        str | None,
+        typer.Option(metavar="NAME_OR_PATH", help="A file of the judge's keys, or a run's config."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show a prompt and the cost; send and store nothing.")
+    ] = False,
+    send: Annotated[
+        bool, typer.Option(help="With --no-send, store the requests for irwh batch write.")
+    ] = True,
+    warehouse: Warehouse = None,
+) -> None:
+    """Have a model decide the replies that the rules cannot, and say what that changes.
+
+    Example: irwh judge my_study --provider ollama --model llama3.1
+    """
+    from irwh.api.judge_choice import describes_runs
+    from irwh.cli.output import open_warehouse, say, width
+    from irwh.config.flags import parse_flags
+
+    # The names come first, and the flags that are config keys follow them.
+    names = list(takewhile(lambda word: not word.startswith("--"), words or ()))
+    flags = parse_flags((words or [])[len(names) :])
+    names_runs = not names and describes_runs(config)
+    with open_warehouse(warehouse).study(*names, config=config if names_runs else None) as study:
+        judged = study.judge(config, dry_run=dry_run, send=send, **flags)
+        say(judged)
+        if not dry_run and judged.exit_code != 130 and (report := study.label_report()):
+            say(f"\n{report.text(width())}")
+    raise typer.Exit(judged.exit_code)

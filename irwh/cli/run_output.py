@@ -39,11 +39,12 @@ def print_outcome(study: Study) -> Outcome:
     """The counts and the report of a study that was just fetched. Several runs end on findings."""
     outcome = study.outcome
     assert outcome
-    is_interrupted = any(each.fetch.is_interrupted for each in outcome.tallies)
+    is_interrupted = outcome.exit_code == 130
     runs = [each for each in outcome.tallies if not each.is_job]
     has_report = not is_interrupted and any(each.n_fresh or each.n_reused for each in runs)
     report = study.dashboard(width=width()) if has_report else ""
     jobs = [tally_text(each) for each in outcome.tallies if each.is_job]
+    jobs += map(str, outcome.judged)
     if len(runs) > 1:
         blocks = [study_tally_text(runs, outcome.folders.values()), *jobs, report]
     else:

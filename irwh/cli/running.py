@@ -1,5 +1,6 @@
 """Commands that plan and fetch."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,19 +11,24 @@ from irwh.cli.app import Config, Runs, Warehouse, app
 from irwh.errors import IrwhError
 
 
-class _TakesConfigKeys(TyperCommand):
+class TakesConfigKeys(TyperCommand):
     """A command whose other flags are config keys, which are listed in one place, the schema."""
 
     allow_extra_args = True
     ignore_unknown_options = True
 
+    def config_keys(self) -> Collection[str]:
+        from irwh.config.validation import KEYS
+
+        return KEYS
+
     def get_help(self, ctx: Any) -> str:
         from irwh.config.flags import flags_help
 
-        return f"{super().get_help(ctx)}\n\n{flags_help()}"
+        return f"{super().get_help(ctx)}\n\n{flags_help(self.config_keys())}"
 
 
-@app.command(cls=_TakesConfigKeys)
+@app.command(cls=TakesConfigKeys)
 def run(
     context: typer.Context,
     config: Config = None,
@@ -45,7 +51,7 @@ def run(
     )
 
 
-@app.command(cls=_TakesConfigKeys)
+@app.command(cls=TakesConfigKeys)
 def plan(context: typer.Context, config: Config = None, warehouse: Warehouse = None) -> None:
     """Store a config's trials and prompts; fetch nothing.
 

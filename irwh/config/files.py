@@ -16,7 +16,7 @@ MAX_DEPTH = 20
 # Keys count as values, and a YAML alias counts each time that it is used.
 MAX_VALUES = 200_000
 MAX_CHARS = 10_000_000
-_SUFFIXES = (".json", ".yaml", ".yml")
+SUFFIXES = (".json", ".yaml", ".yml")
 # Names and run ids, which YAML would respell: 007 as 7, 1.10 as 1.1, off as false.
 _NAME_KEY = re.compile(r"(experiment_)?name|label|model|dataset|fetch_tag|(exclude_)?items_from")
 
@@ -26,7 +26,7 @@ def find_config(name: str) -> Path:
     given = Path(name).expanduser()
     folders = (Path(), Path("configs"), CONFIGS, CONFIGS.parent)
     for folder in folders:
-        for suffix in ("", *_SUFFIXES):
+        for suffix in ("", *SUFFIXES):
             # irwh's own top folder is searched only for a name like `configs/NAME.json`.
             is_config = folder != CONFIGS.parent or given.parent == Path("configs")
             if is_config and (path := folder / f"{given}{suffix}").is_file():

@@ -3,13 +3,13 @@
 import json
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from irwh.config.files import parse_json_settings
-from irwh.config.resolve import KEYS, OUTER_KEYS
 from irwh.config.schema import RunConfig
 from irwh.config.spellings import SWITCHES
+from irwh.config.validation import KEYS, OUTER_KEYS
 from irwh.errors import InputError, suggest
 
 _FIELDS = RunConfig.model_fields
@@ -58,7 +58,8 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
 def _value(key: str, text: str) -> Any:
     if text.lower() in ("null", "none"):
         return None
-    if key in _JSON or (key in (*_LISTS, "judge") and text.startswith(("[", '{"'))):
+    is_judge_object = key == "judge" and text.lstrip().startswith("{")
+    if key in _JSON or is_judge_object or (key in _LISTS and text.startswith(("[", '{"'))):
         try:
             return parse_json_settings(text)
         except (ValueError, RecursionError) as error:
@@ -81,7 +82,7 @@ def describe_keys() -> dict[str, tuple[str, str]]:
     return keys | {key: ("", meaning) for key, meaning in OUTER_KEYS.items()}
 
 
-def flags_help() -> str:
+def flags_help(keys: Collection[str] = KEYS) -> str:
     lines = [
         textwrap.fill(
             meaning + (f" [{default}]" if default else ""),
@@ -90,5 +91,6 @@ def flags_help() -> str:
             subsequent_indent=" " * 31,
         )
         for key, (default, meaning) in describe_keys().items()
+        if key in keys
     ]
     return "\n".join(["Config keys as flags (objects are JSON; null unsets):", *lines])

@@ -7,37 +7,22 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from irwh.config.files import check_shape, find_config, read_config
+from irwh.config.files import find_config, read_config
 from irwh.config.grid import Cell, cell_name, cells, varied_keys
-from irwh.config.prompt_config import RECIPE_KEYS, SHORTHANDS, PromptConfig, with_recipes
+from irwh.config.judge import configured_judge, judge_keys, one_judge
+from irwh.config.prompt_config import RECIPE_KEYS, with_recipes
 from irwh.config.quoting import shown
-from irwh.config.recipes import compile_conditions
-from irwh.config.schema import Prices, RunConfig
-from irwh.config.secrets import refuse_keys
-from irwh.config.spellings import NAMES, PROMPT_NAMES, SWITCHES, modernised
-from irwh.errors import InputError, suggest
+from irwh.config.schema import RunConfig
+from irwh.config.spellings import modernised
+from irwh.config.validation import KEYS, Settings, checked, validated
+from irwh.errors import InputError
 
-Settings = dict[str, Any]
 ConfigSource = str | Path | Mapping[str, Any] | None
 
 MAX_RUNS = 500
 # The file system raises an error for a longer name.
 _MAX_PATH_CHARS = 250
-# Keys that shape the list of runs or belong to prompt_config; no RunConfig has them.
-OUTER_KEYS = {
-    "experiments": "Recipes by condition id, or a list of runs",
-    "models": "Model names, or objects with a label and their own settings",
-    "grid": "Keys with their values, crossed with each other and with models",
-    **SHORTHANDS,
-}
-KEYS = (*RunConfig.model_fields, *OUTER_KEYS, *NAMES, *SWITCHES)
 _PATH_KEYS = ("data_path", "library", "evaluator", "outcomes", "items_from", "exclude_items_from")
-_NULL_MEANS_NONE = (
-    *("temperature", "output_root"),
-    *("field_passage", "field_choices", "answer_list", "decimal_mark"),
-)
 # These keys choose the items. They cannot differ between the models of a config.
 _ITEM_KEYS = (
     *("dataset", "data_path", "data_sql", "mode", "library_size", "sample_size", "eval_offset"),
@@ -52,21 +37,15 @@ def resolve(source: ConfigSource, flags: Mapping[str, Any] | None = None) -> lis
     path = find_config(str(source)) if isinstance(source, str | Path) else None
     given = read_config(path) if path else source if isinstance(source, Mapping) else {}
     try:
-        top, overrides = _checked(given), _checked(flags or {})
+        top, overrides = checked(given), checked(flags or {})
         runs = list(islice(_runs(top, overrides), MAX_RUNS + 1))
         if len(runs) > MAX_RUNS:
             raise ValueError(f"more runs than the limit of {MAX_RUNS}. Split the config.")
-        return [_validated(_with_paths(run, path), is_only_run=len(runs) == 1) for run in runs]
+        configs = [validated(_with_paths(run, path), is_only_run=len(runs) == 1) for run in runs]
+        return _with_judge(configs, path)
     except ValueError as error:
         where = f"{path}{' with the flags' if flags else ''}: " if path else ""
         raise InputError(f"{where}{error}") from None
-
-
-def _checked(given: Mapping[str, Any]) -> Settings:
-    settings = {key: str(v) if isinstance(v, Path) else v for key, v in given.items()}
-    check_shape(settings)
-    refuse_keys(settings)
-    return modernised(settings)
 
 
 def _merged(base: Settings, over: Settings) -> Settings:
@@ -155,6 +134,23 @@ def _models(listed: Any, chosen: str | None) -> list[Settings]:
     return [model for model in models if chosen in (model.get("label"), model.get("model"))] or [{}]
 
 
+def _with_judge(configs: list[RunConfig], path: Path | None) -> list[RunConfig]:
+    """Check the judge, and put its keys in place of a name, so that a stored run needs no file."""
+    try:
+        folder = path.parent if path else Path()
+        configs = [
+            each
+            if each.judge is None
+            else each.model_copy(update={"judge": judge_keys(each.judge, folder)})
+            for each in configs
+        ]
+        if judges := [configured_judge(dict(each)) for each in configs if each.judge is not None]:
+            one_judge(judges)
+    except (ValueError, InputError) as error:
+        raise ValueError(f"judge: {error}") from None
+    return configs
+
+
 def _with_paths(settings: Settings, config: Path | None) -> Settings:
     """A relative path starts from the working folder, or else from the config's folder."""
 
@@ -179,55 +175,7 @@ def _exists(key: str, path: Path) -> bool:
 def checked_keys(keys: Mapping[str, Any]) -> Settings:
     """Some keys of a run, such as those that say how to read a file, checked as in a config."""
     try:
-        config = _validated({"dataset": "any", "provider": "mock", **keys}, is_only_run=True)
+        config = validated({"dataset": "any", "provider": "mock", **keys}, is_only_run=True)
     except ValueError as error:
         raise InputError(str(error)) from None
     return {key: getattr(config, key) for key in keys}
-
-
-def _validated(settings: Settings, is_only_run: bool) -> RunConfig:
-    fields = RunConfig.model_fields
-    # Null means the default, as in configs saved by the original tool.
-    settings = {
-        key: value
-        for key, value in settings.items()
-        if value is not None or key not in fields or key in _NULL_MEANS_NONE
-    }
-    if "data_path" in settings or "data_sql" in settings:
-        settings.setdefault("dataset", "generic-jsonl")
-    run = "" if is_only_run else f"in {settings.get('experiment_name') or settings.get('model')}, "
-    try:
-        config = RunConfig.model_validate(settings)
-        compile_conditions(config)
-    except ValidationError as error:
-        # A misspelt key can also leave a required one missing, so report unknown keys first.
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        raise ValueError(run + _explained(first)) from None
-    except ValueError as error:
-        raise ValueError(f"{run}{error}") from None
-    return config
-
-
-def _explained(error: Mapping[str, Any]) -> str:
-    place = [str(step) for step in error["loc"] if "[" not in str(step) and step != "str"]
-    key, kind = ".".join(place), error["type"]
-    if kind == "extra_forbidden":
-        return f'unknown key "{key}". {_nearest_key(place)}'
-    if kind == "missing":
-        return f'"{key}" is required. Set it in the config, or see irwh run --help.'
-    reason = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    if not place:
-        return f"{reason}."
-    if place[-1] in ("api_base_url", "ollama_url") and "@" in str(error["input"]):
-        return f"{key} {reason}."
-    hint = " It is a proportion: 0.03 is 3 points." if key == "equivalence_margin" else ""
-    joint = " " if reason.startswith("should") else ": "
-    return f"{key}: {shown(error['input'])}{joint}{reason}.{hint}"
-
-
-def _nearest_key(place: list[str]) -> str:
-    prompt_keys = [*PromptConfig.model_fields, *PROMPT_NAMES]
-    if len(place) == 1 and place[0] in prompt_keys:
-        return 'It belongs inside "prompt_config".'
-    valid = {"prompt_config": prompt_keys, "prices": list(Prices.model_fields)}
-    return suggest(place[-1], valid.get(place[0], KEYS))

@@ -43,7 +43,7 @@ def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) 
         sections.append(f"Of the {len(runs):,} runs, those above show each level once.")
     if len(runs) > 1:
         sections += [table_text(factor_costs(runs, estimates), WIDTH), _total(estimates)]
-    sections += [_cap(estimates), "Dry run: nothing was sent or stored."]
+    sections += [_judge(runs), cap_text(estimates), "Dry run: nothing was sent or stored."]
     return plain("\n\n".join(dict.fromkeys(filter(None, sections))))
 
 
@@ -96,7 +96,7 @@ def _design(db: Connection, run: Run, recipes: str, costs: Estimate) -> str:
         "Conditions": recipes,
         "Repeats": stored["repeats"],
         "Calls": ", ".join(calls),
-        "Cost": _cost(costs),
+        "Cost": cost_text(costs),
     }
     lines = [
         textwrap.fill(str(fact), 79, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
@@ -106,7 +106,7 @@ def _design(db: Connection, run: Run, recipes: str, costs: Estimate) -> str:
     return "\n".join([f"Run {run.run_id}", *lines])
 
 
-def _cost(costs: Estimate) -> str:
+def cost_text(costs: Estimate) -> str:
     if not costs.n_needed:
         return "nothing to pay"
     if costs.cost is None:
@@ -127,7 +127,19 @@ def _total(estimates: Sequence[Estimate]) -> str:
     return ", ".join([f"In all: {n_needed:,} calls needed", *costs]) + "."
 
 
-def _cap(estimates: Sequence[Estimate]) -> str:
+def _judge(runs: Sequence[Run]) -> str:
+    judge = next((run.config.judge for run in runs if run.config.judge), None)
+    if not isinstance(judge, dict):
+        return ""
+    return paragraph(
+        f"The judge, {judge.get('label') or judge['model']}, adds a call for each distinct "
+        "doubtful reply. That cost is not counted above, and does count against max_cost. Once "
+        "there are replies, irwh judge --dry-run estimates it.",
+        WIDTH,
+    )
+
+
+def cap_text(estimates: Sequence[Estimate]) -> str:
     balances = [each.balance for each in estimates if each.balance]
     if not balances:
         return ""

@@ -4,7 +4,7 @@
 
 select
     run_id, item_index, k, repeat_idx, prompt_hash, model_key, dataset_checksum, row_index,
-    case_hash, is_correct, is_doubtful, graded_by, rule_is_correct
+    case_hash, is_correct, is_doubtful, graded_by, rule_is_correct, rule_is_doubtful
 from (select * replace (coalesce(fetch_id, '') as fetch_id) from scores)
 inner join trial_cases using (run_id, item_index, k, repeat_idx, fetch_id)
 where outcome in ('correct', 'wrong', 'no_answer')

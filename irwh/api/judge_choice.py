@@ -1,0 +1,87 @@
+"""Which model judges a study, and whether requests could be sent to it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from irwh.config import judge as judge_config
+from irwh.config.files import find_config, read_config
+from irwh.config.resolve import ConfigSource, resolve
+from irwh.config.schema import RunConfig
+from irwh.config.validation import Settings
+from irwh.errors import InputError
+from irwh.providers import provider_for, urls
+from irwh.providers.http_provider import HttpProvider
+from irwh.store.db import Connection, value
+
+# A config with one of these describes runs, and any other describes a judge.
+_DATA_KEYS = ("dataset", "data_path", "data_sql", "grid", "experiments")
+
+
+def describes_runs(config: ConfigSource) -> bool:
+    return any(key in _content(config) for key in _DATA_KEYS)
+
+
+def chosen_judge(
+    db: Connection, runs: Sequence[Settings], config: ConfigSource, flags: Mapping[str, Any]
+) -> RunConfig:
+    """The judge that a config or flags name, else the runs' own, else the one that ran last.
+
+    `runs` holds the settings of the runs that are open on `db`.
+    """
+    flags = dict(flags)
+    try:
+        named = flags.pop("judge", None)
+        keys = judge_config.judge_keys(named or {}) | judge_config.judge_keys(flags)
+        if describes_runs(config):
+            runs = [dict(each) for each in resolve(config)]
+            bases = _configured(runs) or list(map(judge_config.inherited, runs))
+        elif config is not None or keys.get("model"):
+            own = judge_config.file_keys(_content(config))
+            if not (own | keys).get("model"):
+                raise ValueError('"model" is required.')
+            bases = [judge_config.overridden(judge_config.inherited(run), own) for run in runs]
+        elif not (bases := _configured(runs) or _last_judge(db)):
+            raise ValueError("name its model with --model or --config. This study has none yet.")
+        return judge_config.one_judge(judge_config.overridden(base, keys) for base in bases)
+    except ValueError as error:
+        raise InputError(f"judge: {error}") from None
+
+
+def refuse_shared_key(judge: RunConfig, runs: Sequence[RunConfig]) -> None:
+    """Raise if the judge would get, by default, the key that a run sends to another server."""
+    server, keys = _server_and_keys(judge)
+    if judge.api_key_env or not keys:
+        return
+    known = [_server_and_keys(run) for run in runs]
+    holders = [other for other, others_keys in known if keys & others_keys]
+    if holders and server not in holders:
+        raise InputError(
+            f"judge: it would send {server} the key that the runs send {holders[0]}. Name the "
+            "variable with the judge's own key in api_key_env. If it needs none, any value will do."
+        )
+
+
+def _server_and_keys(config: RunConfig) -> tuple[str, set[str]]:
+    provider = provider_for(config)
+    # A missing key is reported when it is needed.
+    with suppress(InputError):
+        if isinstance(provider, HttpProvider):
+            server = urls.canonical(provider.endpoint.url).split("/")[2]
+            return server, set(provider.credentials.secrets[:1])
+    return "", set()
+
+
+def _content(config: ConfigSource) -> Mapping[str, Any]:
+    return read_config(find_config(str(config))) if isinstance(config, str | Path) else config or {}
+
+
+def _configured(runs: Sequence[Settings]) -> list[Settings]:
+    return [judge_config.configured_judge(run) for run in runs if run.get("judge")]
+
+
+def _last_judge(db: Connection) -> list[Settings]:
+    stored = value(db, "select arg_max(config, planned_at) from jobs where purpose = 'judge'")
+    return [judge_config.settings_of(json.loads(stored))] if stored else []
