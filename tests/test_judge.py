@@ -24,7 +24,7 @@ DOLLAR_A_REPLY = {"input_per_million": 0, "output_per_million": 100_000}
 
 
 def study(server, n, **settings):
-    """Without the insight the model is wrong. With it, it is right in words that the rules doubt."""
+    """The model is wrong without the insight, and with it right in words that the rules doubt."""
     problems = [
         {"question": f"Who wrote book {i}?", "answer": "Mark Twain", "skill_text": INSIGHT}
         for i in range(n)

@@ -35,15 +35,10 @@ def chosen_judge(
     try:
         named = flags.pop("judge", None)
         keys = judge_config.judge_keys(named or {}) | judge_config.judge_keys(flags)
-        if describes_runs(config):
-            runs = [dict(each) for each in resolve(config)]
-            bases = _configured(runs) or list(map(judge_config.inherited, runs))
-        elif config is not None or keys.get("model"):
-            own = judge_config.file_keys(_content(config))
-            if not (own | keys).get("model"):
-                raise ValueError('"model" is required.')
-            bases = [judge_config.overridden(judge_config.inherited(run), own) for run in runs]
-        elif not (bases := _configured(runs) or _last_judge(db)):
+        bases = _judges_in(config, runs) if config is not None else []
+        if not bases and keys.get("model"):
+            bases = list(map(judge_config.inherited, runs))
+        if not (bases := bases or _configured(runs) or _last_judge(db)):
             raise ValueError("name its model with --model or --config. This study has none yet.")
         return judge_config.one_judge(judge_config.overridden(base, keys) for base in bases)
     except ValueError as error:
@@ -72,6 +67,22 @@ def _server_and_keys(config: RunConfig) -> tuple[str, set[str]]:
             server = urls.canonical(provider.endpoint.url).split("/")[2]
             return server, set(provider.credentials.secrets[:1])
     return "", set()
+
+
+def _judges_in(config: ConfigSource, runs: Sequence[Settings]) -> list[Settings]:
+    """The judge that a config describes. A model grades its own replies only if it is asked to."""
+    if not describes_runs(config):
+        own = {"model": None} | judge_config.file_keys(_content(config))
+        return [judge_config.overridden(judge_config.inherited(run), own) for run in runs]
+    others = [dict(each) for each in resolve(config)]
+    own_models = list(map(_served_model, runs))
+    return _configured(others) or [
+        judge_config.inherited(other) for other in others if _served_model(other) not in own_models
+    ]
+
+
+def _served_model(run: Settings) -> list[Any]:
+    return [run.get(key) for key in ("provider", "api_base_url", "ollama_url", "model")]
 
 
 def _content(config: ConfigSource) -> Mapping[str, Any]:

@@ -47,7 +47,11 @@ def label_report(db: Connection, data: ReportData) -> LabelReport | None:
     tables = [_changes_table(data, changes, labellers), _corrected_table(db, data)]
     return LabelReport(
         f"{changed} {n_dependent if dependent else independent}",
-        [changed + still_doubtful, *(dependent or [independent]), *_error_rates(db, data)],
+        [
+            changed + still_doubtful + (_judges(db) if "judge" in labellers else ""),
+            *(dependent or [independent]),
+            *_error_rates(db, data),
+        ],
         [table for table in tables if table.rows],
     )
 
@@ -59,6 +63,13 @@ def _changed(labeller: str, changes: list[Row]) -> str:
         f"{_LABELLERS[labeller].capitalize()} decided {counted(n_decided, 'trial')}, and changed "
         f"the rules' grade of {n_changed:,}."
     )
+
+
+def _judges(db: Connection) -> str:
+    judges = db.execute(sql_file("review/holding_judges")).fetchall()
+    if len(judges) == 1:
+        return f" The judge is {judges[0][0]}."
+    return f" The judges are {', '.join(f'{name} ({n:,})' for name, n in judges)}."
 
 
 def _dependent_findings(db: Connection, data: ReportData) -> Iterator[str]:
