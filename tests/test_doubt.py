@@ -36,6 +36,7 @@ CASES = [
     ("When?", "March 5, 2024", "=April 5, 2024", WRONG),
     ("When?", "March 5, 2024", "=05/03/2024", DOUBTFUL),
     ("Name them.", "ash, elm, fir, oak", "=oak, elm, fir, ash", DOUBTFUL),
+    ("Name them.", "ash, elm, fir, oak", "They are oak, elm, fir and ash.", DOUBTFUL),
     ("Sort them.", "ash, elm, fir, oak", "=oak, elm, fir, ash", WRONG),
     ("List the roots in increasing order.", "1, 2, 3", "=3, 2, 1", DOUBTFUL),
     ("Find the roots.", "1, 2, 3", "=3, 2, 1", RIGHT),

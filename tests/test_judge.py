@@ -159,7 +159,7 @@ def test_the_cap_stops_the_judge_and_a_kill_before_its_labels_loses_nothing():
 def test_a_judge_goes_through_batch_files_and_irwh_fetch():
     with serving(wise=agrees) as server:
         ran = library.Warehouse().run(study(server, 2, k_values=[1]))
-        job_id = irwh("judge", "books", "--model", "wise", "--no-send").stdout.split()[-1]
+        job_id = irwh("judge", "--model", "wise", "books", "--no-send").stdout.split()[-1]
         irwh("batch", "write", job_id)
         [file] = Path("batches").glob("*.jsonl")
         first = json.loads(file.read_text().splitlines()[0])

@@ -1,7 +1,6 @@
 """The command that has a model decide doubtful replies."""
 
 from collections.abc import Collection
-from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -38,11 +37,9 @@ def judge(
     """
     from irwh.api.judge_choice import describes_runs
     from irwh.cli.output import open_warehouse, say, width
-    from irwh.config.flags import parse_flags
+    from irwh.config.flags import parse_names_and_flags
 
-    # The names come first, and the flags that are config keys follow them.
-    names = list(takewhile(lambda word: not word.startswith("--"), words or ()))
-    flags = parse_flags((words or [])[len(names) :])
+    names, flags = parse_names_and_flags(words or ())
     names_runs = not names and describes_runs(config)
     with open_warehouse(warehouse).study(*names, config=config if names_runs else None) as study:
         judged = study.judge(config, dry_run=dry_run, send=send, **flags)

@@ -29,14 +29,24 @@ def _flag(key: str) -> str:
 
 
 def parse_flags(words: Sequence[str]) -> dict[str, Any]:
+    names, settings = parse_names_and_flags(words)
+    if names:
+        # The message leaves the word out, as it may be an API key.
+        raise InputError("A value has no flag before it. Name a config with --config NAME.")
+    return settings
+
+
+def parse_names_and_flags(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """The words that belong to no flag, and the settings."""
+    names: list[str] = []
     settings: dict[str, Any] = {}
     rest = list(words)
     while rest:
+        if not rest[0].startswith("--"):
+            names.append(rest.pop(0))
+            continue
         flag, has_value, text = rest.pop(0).partition("=")
         key = flag.removeprefix("--").replace("-", "_")
-        if not flag.startswith("--"):
-            # The message leaves the word out, as it may be an API key.
-            raise InputError("A value has no flag before it. Name a config with --config NAME.")
         if key.removeprefix("no_") in _BOOLEAN:
             is_spelled = not has_value and rest[:1] and rest[0].lower() in ("true", "false")
             word = (rest.pop(0) if is_spelled else text or "true").lower()
@@ -52,7 +62,7 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
             raise InputError(f"{flag} needs a value.")
         else:
             settings[key] = _value(key, text if has_value else rest.pop(0))
-    return settings
+    return names, settings
 
 
 def _value(key: str, text: str) -> Any:

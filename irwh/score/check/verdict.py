@@ -97,9 +97,11 @@ def _is_unsettled(gold: str, reply: Reply, rule: str) -> bool:
     if rule == "date" and (date := date_of(ours)):
         return is_unclear_date(date, reply.text or theirs, reply.is_stated)
     if rule == "sequence":
-        if reply.is_stated:
-            return is_reordered(ours, theirs) and not is_ordered(reply.question)
-        return _unspaced(gold) in _unspaced(reply.text or reply.answer)
+        listed = re.split(r":|\b(?:is|are)\b", theirs)[-1]
+        is_shuffled = is_reordered(ours, theirs) or is_reordered(ours, listed)
+        if is_shuffled and not is_ordered(reply.question):
+            return True
+        return not reply.is_stated and _unspaced(gold) in _unspaced(reply.text or reply.answer)
     if is_phrase(ours) or len(words(ours)) >= _SENTENCE_WORDS:
         is_other_concept = rule == "concept" or (concept(ours) and not words(theirs))
         return not is_other_concept and (
