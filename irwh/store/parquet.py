@@ -75,6 +75,12 @@ def is_well_formed(file: Path, table: str) -> bool:
         )
 
 
+def is_half_full(file: Path) -> bool:
+    metadata = pq.read_metadata(file)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    return bool(2 * sum(group.total_byte_size for group in groups) >= PART_BYTES)
+
+
 def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     """The batch with the schema's columns and types. Columns that it lacks are null."""
     if batch.schema == schema:

@@ -30,11 +30,16 @@ def _mergeable(snapshot: Snapshot) -> list[list[Part]]:
 
 
 def compact(root: Path) -> None:
-    for parts in _mergeable(read_snapshot(root)):
-        from irwh.store.parquet import file_batches
+    for small in _mergeable(read_snapshot(root)):
+        from irwh.store.parquet import file_batches, is_half_full
 
         # Merging would give a damaged part's rows a good hash.
-        if any(fault_of(root, part) for part in parts):
+        if any(fault_of(root, part) for part in small):
+            continue
+        # Text that repeats itself can fill a part and still be small on disk. Merging such parts
+        # would give the same ones again, in every command.
+        parts = [part for part in small if not is_half_full(root / part.path)]
+        if len(parts) < MERGE_COUNT:
             continue
         with closing(Transaction(root, [], open_database())) as tx:
             batches = chain.from_iterable(file_batches(root / part.path) for part in parts)
