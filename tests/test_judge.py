@@ -75,7 +75,7 @@ def test_a_run_is_judged_blind_and_once_before_it_is_reported_and_exported():
         config = study(server, 12, judge="wise", temperature=0.9, system_prompt="Be terse.")
         assert "adds a call for each" in irwh("run", "--config", config, "--dry-run").stdout
         report = words(irwh("run", "--config", config).stdout)
-        again = irwh("run", "--config", config).stdout
+        again = irwh("judge", "books").stdout
     calls = calls_to(server, "wise")
     assert len(calls) == 12
     for call in calls:
@@ -130,9 +130,9 @@ def test_a_later_judge_holds_until_the_earlier_is_named_and_a_person_outranks_bo
         case = next(iter(list(ran.doubtful_cases())))
         ran.judge(model="wise")
         ran.label({case.id: True})
-        assert "On 2, its verdict replaces" in words(irwh("judge", "--model", "harsh").stdout)
-        rerun = irwh("run", "--config", config, "--judge", "wise").stdout
-        assert "On 2, a later judge's verdict holds" in words(rerun)
+        assert "On 2, its verdict replaces" in words(str(ran.judge(model="harsh")))
+        [rerun] = library.Warehouse().run(config, judge="wise").outcome.judged
+        assert "On 2, a later judge's verdict holds" in words(str(rerun))
         assert n_correct() == 1
         assert ran.judge(model="wise").verdicts.n_replaced == 2
     assert ran.scores["is_correct"].all()
@@ -152,7 +152,7 @@ def test_the_cap_stops_the_judge_and_a_kill_before_its_labels_loses_nothing():
         assert files_under("warehouse") == before
         killed_at_rename(1, "judge", "books", "--max-cost", 8, into="labels")
         assert len(server.calls) == 8
-        irwh("judge", "books")
+        library.Warehouse().study().judge()
     assert (len(server.calls), n_correct()) == (8, 4)
 
 
@@ -185,7 +185,7 @@ def test_a_judge_that_could_not_be_sent_or_would_get_the_runs_key_stops_everythi
         ]:
             assert message in irwh("run", "--config", study(server, 1, **settings), code=2).stderr
         assert not server.calls
-        irwh("run", "--config", study(server, 1, judge=judge | {"api_key_env": "JUDGE_KEY"}))
+        library.Warehouse().run(study(server, 1, judge=judge | {"api_key_env": "JUDGE_KEY"}))
     assert [call.headers["authorization"] for call in other.calls] == ["Bearer second-key-0123"]
 
 

@@ -82,7 +82,8 @@ def _judges_in(config: ConfigSource, runs: Sequence[Settings]) -> list[Settings]
 
 
 def _served_model(run: Settings) -> list[Any]:
-    return [run.get(key) for key in ("provider", "api_base_url", "ollama_url", "model")]
+    stored = urls.without_url_secrets(run)
+    return [stored.get(key) for key in ("provider", "api_base_url", "ollama_url", "model")]
 
 
 def _content(config: ConfigSource) -> Mapping[str, Any]:

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from irwh.config.field_types import Int, K, ModelKeys, Name, Number, Strict
+from irwh.config.field_types import Int, K, Name, Number, Strict
 from irwh.config.prompt_config import PromptConfig
 from irwh.providers import find_provider, provider_names
 from irwh.providers.urls import without_url_secrets
@@ -138,7 +138,7 @@ class RunConfig(Strict):
     max_cost: Number | None = _key(None, "Hard cap in US dollars on the study's spending", ge=0)
 
     evaluator: Name = _key("math", "math, exact, boxed, text-solution, or a .sql file")
-    judge: Name | ModelKeys | None = _key(None, "The model that decides doubtful replies")
+    judge: Name | dict[str, Any] | None = _key(None, "The model that decides doubtful replies")
     outcomes: list[Name] | None = _key(None, "Other measures of a reply: echo, or .sql files")
     max_token_warning_ratio: Number = _key(0.95, "Share of max_tokens that is flagged", gt=0, le=1)
     contrasts: dict[Name, dict[K, Number]] | None = _key(None, "Named weights over conditions")

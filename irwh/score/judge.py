@@ -9,10 +9,10 @@ from itertools import islice
 
 import pyarrow as pa
 
-from irwh.config.identity import model_key
 from irwh.config.schema import RunConfig
 from irwh.load.posed import POSED
 from irwh.plan.jobs import draft_job
+from irwh.plan.model_keys import planned_model_key
 from irwh.plan.runs import Run
 from irwh.providers import CUT_OFF_REASONS, provider_for
 from irwh.resources import sql_file
@@ -80,9 +80,10 @@ def draft_judge_job(
 
     `tx` was opened by `open_graded(..., with_cases=True)`.
     """
+    key = planned_model_key(tx, judge, "")
     tx.db.execute(
         f"create table computed.judge_cases as {sql_file('review/judge_cases')}",
-        {"model_key": model_key(judge, ""), "study": study, "run_ids": sorted(run_ids)},
+        {"model_key": key, "study": study, "run_ids": sorted(run_ids)},
     )
     query = "select case_hash, judge_prompt_hash from computed.judge_cases"
     asked = dict(tx.db.execute(query).fetchall())
