@@ -24,7 +24,8 @@ from instant_server import bodies
 
 HERE = Path(__file__).resolve().parent
 IRWH = [sys.executable, "-m", "irwh"]
-LONG = ["--name", "long", "--max-tokens", 32_768]
+# Plain requests, as Curator's are. benchmarks/streams.py measures what streaming adds.
+LONG = ["--name", "long", "--max-tokens", 32_768, "--no-stream"]
 CURATOR = "bespokelabs-curator==0.1.31"
 
 
@@ -74,8 +75,8 @@ def write_problems(path, count):
 
 
 @contextmanager
-def endpoint(kind="short"):
-    command = [sys.executable, HERE / "instant_server.py", kind]
+def endpoint(kind="short", tokens_per_s=0):
+    command = [sys.executable, HERE / "instant_server.py", kind, str(tokens_per_s)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
