@@ -11,7 +11,7 @@ from irwh.errors import InputError, IrwhError
 from irwh.listener import Listener
 
 if TYPE_CHECKING:
-    from irwh.api.judging import Judged
+    from irwh.api.judged import Judged
     from irwh.api.labelling import Labelled
     from irwh.api.outcome import Outcome
     from irwh.api.planning import Preview
@@ -75,7 +75,7 @@ _MODULES = {
     "Imported": "exchange.imports",
     "Item": "report.item",
     "LabelReport": "report.labels",
-    "Judged": "api.judging",
+    "Judged": "api.judged",
     "Labelled": "api.labelling",
     "Outcome": "api.outcome",
     "Preview": "api.planning",

@@ -1,61 +1,27 @@
 """Having a model decide a study's doubtful replies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from irwh.api.fetching import fetch_each, fetch_job
 from irwh.api.judge_choice import chosen_judge, refuse_shared_key
+from irwh.api.judged import Judged
+from irwh.config.identity import model_key
 from irwh.config.judge import configured_judge, one_judge
 from irwh.config.resolve import ConfigSource
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
-from irwh.fetch.budget import required_price
-from irwh.fetch.estimate import Estimate, estimate
+from irwh.fetch.estimate import estimate
 from irwh.fetch.outcome import FetchOutcome
-from irwh.fetch.preflight import check_ready
+from irwh.fetch.preflight import check_ready, check_sendable
 from irwh.plan.runs import Run, stored_run
-from irwh.providers import provider_for
 from irwh.providers.price_lists import PriceLists
-from irwh.report.judge import judge_preview, verdicts_text
-from irwh.report.status import Tally, tally_text
 from irwh.score.grading import open_graded, refresh_catalog
 from irwh.score.judge import PURPOSE, Verdicts, draft_judge_job, draft_verdicts
 from irwh.store.db import Connection, rows, value
 from irwh.store.store import Store
 from irwh.store.texts import with_texts
-
-
-@dataclass(frozen=True)
-class Judged:
-    """What a judge did or, after a dry run, would do. With no doubtful reply there is no job."""
-
-    # The judge's name in reports.
-    judge: str
-    job_id: str | None = None
-    verdicts: Verdicts = field(default_factory=Verdicts)
-    # Its responses and their cost, if requests were to be sent.
-    tally: Tally | None = None
-    # Only after a dry run: the calls and their cost, and one of the prompts.
-    estimate: Estimate | None = None
-    prompt: str | None = None
-
-    @property
-    def exit_code(self) -> int:
-        """0 if the judge has replied to every request, 3 if not, and 130 after an interruption."""
-        if self.tally and self.tally.fetch.is_interrupted:
-            return 130
-        return 3 if self.tally and not self.tally.is_complete else 0
-
-    def __str__(self) -> str:
-        if self.estimate and self.prompt:
-            return judge_preview(self.judge, self.verdicts, self.estimate, self.prompt)
-        text = verdicts_text(self.judge, self.verdicts)
-        if self.tally:
-            return f"{tally_text(self.tally)}\n{text}"
-        if self.verdicts.n_unanswered:
-            return f"{text}\nNothing was sent. For batch files: irwh batch write {self.job_id}"
-        return text
 
 
 def judge_study(
@@ -127,10 +93,7 @@ def _checked_judge(
         judge = one_judge(configured_judge(dict(run.config)) for run in runs)
         # Finished runs may be judged already, and then need no key.
         if unfinished:
-            provider = provider_for(judge)
-            provider.check_ready()
-            if judge.max_cost is not None:
-                required_price(provider, price_lists)
+            check_sendable([Run(PURPOSE, model_key(judge, ""), (), judge, PURPOSE)], price_lists)
     except (ValueError, InputError) as error:
         raise InputError(f"judge: {error}") from None
     refuse_shared_key(judge, [run.config for run in runs])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from irwh.report.status import Tally
 
 if TYPE_CHECKING:
-    from irwh.api.judging import Judged
+    from irwh.api.judged import Judged
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-    from irwh.api.judging import Judged
+    from irwh.api.judged import Judged
     from irwh.config.resolve import ConfigSource
     from irwh.fetch.batch import BatchReleased, BatchWritten
     from irwh.providers.price_lists import PriceLists

@@ -66,8 +66,8 @@ def overridden(base: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
     dropped: tuple[str, ...] = ()
     if differ("provider", *_URL_KEYS):
         dropped = (*_ENDPOINT_KEYS, "prices")
-    if any(given.get(key) and _value(base, key) == _value({}, key) for key in _URL_KEYS):
-        # The base's provider may not read that URL, and would then fall back on its own.
+    if given.get("api_base_url" if base.get("provider") == "ollama" else "ollama_url"):
+        # The base's provider would ignore that URL, and send to its default one.
         dropped += ("provider",)
     if differ("model"):
         dropped += ("prices", "label")

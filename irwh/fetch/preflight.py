@@ -20,15 +20,20 @@ def check_ready(db: Connection, runs: Sequence[Run], price_lists: PriceLists) ->
     if batch_ids := {run.run_id for run in runs if run.config.batch}:
         run_ids |= batch_ids & set(value(db, "select list(run_id) from open_batches") or ())
     unfinished = [run for run in runs if run.run_id in run_ids]
-    for run in unfinished:
+    check_sendable(unfinished, price_lists)
+    return unfinished
+
+
+def check_sendable(runs: Sequence[Run], price_lists: PriceLists) -> None:
+    """Raise `InputError` for a missing key, a missing price or a missing Batch API."""
+    for run in runs:
         provider = service_api(run).provider if run.config.batch else provider_for(run.config)
         provider.check_ready()
         if run.config.max_cost is not None:
             required_price(provider, price_lists)
-    apis = [service_api(run) for run in unfinished if run.config.batch]
+    apis = [service_api(run) for run in runs if run.config.batch]
     for api in {api.provider.endpoint.url: api for api in apis}.values():
         _check_offered(api)
-    return unfinished
 
 
 def _check_offered(api: BatchApi) -> None:
