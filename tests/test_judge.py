@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from batch_server import BatchServer
 from command import files_under, irwh, killed_at_rename, query, write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,6 +172,16 @@ def test_a_judge_goes_through_batch_files_and_irwh_fetch():
         irwh("batch", "release", job_id)
         irwh("fetch", job_id)
     assert (len(calls_to(server, "wise")), n_correct()) == (1, 2)
+
+
+def test_the_judge_of_a_batched_run_goes_through_the_batch_api_too():
+    def script(prompt, _):
+        return "Final answer: correct" if "Mark Twain" in prompt else PARAPHRASE
+
+    with BatchServer(script) as server:
+        ran = library.Warehouse().run(study(server, 2, k_values=[1], batch=True, judge="wise"))
+    assert (ran.outcome.exit_code, len(server.batches)) == (0, 2)
+    assert ran.scores["is_correct"].to_list() == [True, True]
 
 
 def test_a_judge_that_could_not_be_sent_or_would_get_the_runs_key_stops_everything(monkeypatch):
