@@ -3,13 +3,13 @@
 import json
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from irwh.config.files import parse_json_settings
-from irwh.config.resolve import KEYS, OUTER_KEYS
 from irwh.config.schema import RunConfig
 from irwh.config.spellings import SWITCHES
+from irwh.config.validation import KEYS, OUTER_KEYS
 from irwh.errors import InputError, suggest
 
 _FIELDS = RunConfig.model_fields
@@ -29,14 +29,24 @@ def _flag(key: str) -> str:
 
 
 def parse_flags(words: Sequence[str]) -> dict[str, Any]:
+    names, settings = parse_names_and_flags(words)
+    if names:
+        # The message leaves the word out, as it may be an API key.
+        raise InputError("A value has no flag before it. Name a config with --config NAME.")
+    return settings
+
+
+def parse_names_and_flags(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """The words that belong to no flag, and the settings."""
+    names: list[str] = []
     settings: dict[str, Any] = {}
     rest = list(words)
     while rest:
+        if not rest[0].startswith("--"):
+            names.append(rest.pop(0))
+            continue
         flag, has_value, text = rest.pop(0).partition("=")
         key = flag.removeprefix("--").replace("-", "_")
-        if not flag.startswith("--"):
-            # The message leaves the word out, as it may be an API key.
-            raise InputError("A value has no flag before it. Name a config with --config NAME.")
         if key.removeprefix("no_") in _BOOLEAN:
             is_spelled = not has_value and rest[:1] and rest[0].lower() in ("true", "false")
             word = (rest.pop(0) if is_spelled else text or "true").lower()
@@ -52,13 +62,14 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
             raise InputError(f"{flag} needs a value.")
         else:
             settings[key] = _value(key, text if has_value else rest.pop(0))
-    return settings
+    return names, settings
 
 
 def _value(key: str, text: str) -> Any:
     if text.lower() in ("null", "none"):
         return None
-    if key in _JSON or (key in (*_LISTS, "judge") and text.startswith(("[", '{"'))):
+    is_judge_object = key == "judge" and text.lstrip().startswith("{")
+    if key in _JSON or is_judge_object or (key in _LISTS and text.startswith(("[", '{"'))):
         try:
             return parse_json_settings(text)
         except (ValueError, RecursionError) as error:
@@ -81,7 +92,7 @@ def describe_keys() -> dict[str, tuple[str, str]]:
     return keys | {key: ("", meaning) for key, meaning in OUTER_KEYS.items()}
 
 
-def flags_help() -> str:
+def flags_help(keys: Collection[str] = KEYS) -> str:
     lines = [
         textwrap.fill(
             meaning + (f" [{default}]" if default else ""),
@@ -90,5 +101,6 @@ def flags_help() -> str:
             subsequent_indent=" " * 31,
         )
         for key, (default, meaning) in describe_keys().items()
+        if key in keys
     ]
     return "\n".join(["Config keys as flags (objects are JSON; null unsets):", *lines])
