@@ -194,7 +194,7 @@ class Study:
         return save_figures(self._db, self._report_data, writable_folder(folder, "figures"), width)
 
     def save_tables(self, folder: PathLike) -> list[Path]:
-        """Each table as Markdown and LaTeX."""
+        """Each table and the methods paragraph, as Markdown and LaTeX."""
         from irwh.report.tables import save_tables
 
         return save_tables(self._db, self._report_data, writable_folder(folder, "tables"))

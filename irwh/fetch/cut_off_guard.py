@@ -18,6 +18,7 @@ class CutOffGuard:
 
     def __init__(self, db: Connection, run: Run) -> None:
         self._config = run.config
+        self._is_job = run.purpose is not None
         self._n_replies = self._n_cut_off = self._n_loops = 0
         self.stop_reason: str | None = None
         query = (
@@ -55,14 +56,13 @@ class CutOffGuard:
         # Two standard deviations above a half, so that an unlucky start stops no run.
         is_most = n >= MIN_REPLIES and n_cut_off > n / 2 + sqrt(n)
         if is_most and self._config.truncated_replies == "unknown":
-            why = (
-                "by the server, as the model repeated one token. Raise temperature or, to count "
-                "a loop as a wrong answer"
-                if self._n_loops > n_cut_off / 2
-                else f"at max_tokens: {self._config.max_tokens}. Raise max_tokens or, if that "
-                "budget is part of the question"
-            )
+            if self._n_loops > n_cut_off / 2:
+                why = "by the server, as the model repeated one token. Raise temperature"
+                keep = "to count a loop as a wrong answer"
+            else:
+                why = f"at max_tokens: {self._config.max_tokens}. Raise max_tokens"
+                keep = "if that budget is part of the question"
+            advice = "" if self._is_job else f" or, {keep}, set truncated_replies: wrong"
             self.stop_reason = (
-                f"{n_cut_off:,} of the first {n:,} replies were cut off {why}, set "
-                "truncated_replies: wrong."
+                f"{n_cut_off:,} of the first {n:,} replies were cut off {why}{advice}."
             )
