@@ -15,6 +15,7 @@ from irwh.plan.runs import Run
 from irwh.report.preview import preview
 from irwh.score.evaluators import register_evaluator
 from irwh.score.grading import grade
+from irwh.score.outcomes import with_stored_outcomes
 from irwh.store.session import Session
 from irwh.store.views import compute_once
 
@@ -39,6 +40,7 @@ def draft_runs(tx: Session, config: ConfigSource, flags: Mapping[str, Any]) -> l
         writable_folder(root, "output_root")
     names = {name: register_evaluator(tx, name) for name in {each.evaluator for each in configs}}
     evaluators = [names[each.evaluator] for each in configs]
+    configs = with_stored_outcomes(tx, configs)
     return _without_archived(tx, plan_runs(tx, configs, evaluators, study_name(config, flags)))
 
 

@@ -1,6 +1,8 @@
 """Naming the evaluator of a run, and storing a user's own."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -24,18 +26,32 @@ def register_evaluator(tx: Session, evaluator: str) -> str:
             f'Unknown evaluator "{evaluator}". {suggest(evaluator, BUILT_IN)} '
             "Your own evaluator is the path of a .sql file."
         )
+    example = "select contains(response, gold) as is_correct from cases"
+    with refusing(path, "evaluator", example):
+        text = read_query(path)
+        tx.db.execute(evaluator_query(tx.db, text, f"({sql_file('score/sample_cases')})")).fetchall()
+    name = version_name(path.stem, text)
+    tx.append_rows("evaluators", [{"evaluator": name, "query": text}])
+    return name
+
+
+def read_query(path: Path) -> str:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
+    return path.read_text("utf-8-sig")
+
+
+def version_name(stem: str, text: str) -> str:
+    return f"{stem}@{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+
+
+@contextmanager
+def refusing(path: Path, kind: str, example: str) -> Iterator[None]:
+    """Within the block, a fault in reading or trying a user's SQL file is an `InputError`."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
-        text = path.read_text("utf-8-sig")
-        sample = f"({sql_file('score/sample_cases')})"
-        tx.db.execute(evaluator_query(tx.db, text, sample)).fetchall()
+        yield
     except (OSError, ValueError, duckdb.Error) as error:
         cause = str(error).partition("\n\nLINE")[0].rstrip(".")
         raise InputError(
-            f"{path}: cannot use this evaluator: {cause}. It should read like: "
-            "select contains(response, gold) as is_correct from cases"
+            f"{path}: cannot use this {kind}: {cause}. It should read like: {example}"
         ) from None
-    name = f"{path.stem}@{hashlib.sha256(text.encode()).hexdigest()[:12]}"
-    tx.append_rows("evaluators", [{"evaluator": name, "query": text}])
-    return name

@@ -1,4 +1,4 @@
-"""Keeping `grades` up to date, and opening the warehouse with every response graded."""
+"""Keeping `grades` and `outcome_values` up to date, and opening the warehouse with them so."""
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,6 +9,7 @@ from irwh.plan.history import draft_missing_history
 from irwh.resources import sql_file
 from irwh.store import catalog
 from irwh.store.db import literal, parquet_scan, value
+from irwh.store.evaluator_sql import UNFIT, outcome_query
 from irwh.store.session import Session
 from irwh.store.store import DISK_ERRORS, Store
 from irwh.store.texts import files_holding
@@ -66,6 +67,28 @@ def grade(session: Session, may_commit: bool) -> None:
         _commit(session, may_commit)
     if session.files()["labels"]:
         _hash_cases(session, may_commit)
+    if session.files()["outcomes"]:
+        _measure_outcomes(session, may_commit)
+
+
+def _measure_outcomes(session: Session, may_commit: bool) -> None:
+    """Add to `outcome_values` what it lacks. An outcome that cannot run is left without values."""
+    db, unmeasured = session.db, sql_file("outcomes/unmeasured")
+    wanted = f"select outcome_id, query from outcomes semi join ({unmeasured}) using (outcome_id)"
+    for outcome_id, text in db.execute(wanted).fetchall():
+        own = f"(from ({unmeasured}) where outcome_id = {literal(outcome_id)})"
+        trials = f"from trials semi join {own} using (run_id, item_index, k, repeat_idx)"
+        with _reading_only_trials(session, trials):
+            try:
+                query = sql_file("outcomes/new_values").format(
+                    outcome_id=literal(outcome_id), measured=outcome_query(db, text, "cases")
+                )
+            except UNFIT as error:
+                cause = str(error).partition("\n")[0]
+                session.listener.notice(f"The stored outcome {outcome_id} cannot run: {cause}")
+                continue
+            session.append("outcome_values", query)
+        _commit(session, may_commit)
 
 
 def _hash_cases(session: Session, may_commit: bool) -> None:

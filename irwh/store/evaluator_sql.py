@@ -1,10 +1,11 @@
-"""Turning users' stored evaluators into the view `custom_scores`.
+"""Turning users' evaluators and outcomes into queries, such as the view `custom_scores`.
 
-An evaluator is a list of expressions over one row of `cases`. So it cannot drop or repeat a trial,
-read a file or change anything, which matters because it may come from someone else's warehouse.
+Each is a list of expressions over one row of `cases`. So it cannot drop or repeat a trial, read a
+file or change anything, which matters because it may come from someone else's warehouse.
 """
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +21,9 @@ _DEFAULTS = "".join(
     for name in ("default_is_correct", "default_is_doubtful")
 )
 _OPTIONAL = ("predicted_answer", "predicted_normalized", "gold_normalized", "rule")
+_NUMBER_TYPE = re.compile(r"BOOLEAN|FLOAT|DOUBLE|DECIMAL\(.*\)|U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?")
+# What a stored query raises if it does not compile.
+UNFIT = (ValueError, duckdb.ProgrammingError, duckdb.DataError)
 
 
 def custom_scores(db: Connection, has_evaluators: bool) -> str:
@@ -27,7 +31,7 @@ def custom_scores(db: Connection, has_evaluators: bool) -> str:
     queries = [sql_file("score/no_custom_scores")]
     in_use = "select evaluator, query from stored.evaluators semi join runs using (evaluator)"
     for name, text in db.execute(in_use).fetchall() if has_evaluators else ():
-        with suppress(ValueError, duckdb.ProgrammingError, duckdb.DataError):
+        with suppress(*UNFIT):
             # These rules are slow to bind and to run, so only an evaluator that uses them does.
             defaults = _DEFAULTS if "default_is_" in text.lower() else ""
             cases = f"(select *{defaults} from cases where evaluator = {literal(name)})"
@@ -37,14 +41,8 @@ def custom_scores(db: Connection, has_evaluators: bool) -> str:
 
 def evaluator_query(db: Connection, text: str, cases: str) -> str:
     """The evaluator as a query over `cases`. Raises ValueError or duckdb.Error if it is unfit."""
-    expressions = _expressions(db, text)
-    if "is_correct" not in expressions:
-        raise ValueError("it has no column named is_correct")
-    # One stage for each column, so that later ones can use it. An error in one is a null.
-    staged = f"select *, struct_pack({_TRIAL}) as irwh_trial from {cases}"
-    for name, expression in expressions.items():
-        others = f"columns(lambda c: c <> '{name}')"
-        staged = f'select {others}, try({expression}) as "{name}" from ({staged})'
+    expressions = _expressions(db, text, "is_correct")
+    staged = _staged(expressions, cases)
     answer, form, gold, rule = (
         f"({name}::varchar)" if name in expressions else "(null::varchar)" for name in _OPTIONAL
     )
@@ -66,7 +64,25 @@ def evaluator_query(db: Connection, text: str, cases: str) -> str:
     )
 
 
-def _expressions(db: Connection, text: str) -> dict[str, str]:
+def outcome_query(db: Connection, text: str, cases: str) -> str:
+    """The outcome as a query of each trial's key and `value`. Raises as `evaluator_query` does."""
+    staged = _staged(_expressions(db, text, "value"), cases)
+    [kind] = db.sql(f"select value from ({staged})").types
+    if not _NUMBER_TYPE.fullmatch(str(kind)):
+        raise ValueError(f"value is {kind}, not a number")
+    return f"select irwh_trial.*, value::double as value from ({staged})"
+
+
+def _staged(expressions: dict[str, str], cases: str) -> str:
+    """One stage for each column, so that later ones can use it. An error in one is a null."""
+    staged = f"select *, struct_pack({_TRIAL}) as irwh_trial from {cases}"
+    for name, expression in expressions.items():
+        others = f"columns(lambda c: c <> '{name}')"
+        staged = f'select {others}, try({expression}) as "{name}" from ({staged})'
+    return staged
+
+
+def _expressions(db: Connection, text: str, required: str) -> dict[str, str]:
     """The select's columns by name, written out again by DuckDB's own parser."""
 
     def parsed(query: str) -> Any:
@@ -89,9 +105,11 @@ def _expressions(db: Connection, text: str) -> dict[str, str]:
     for column in node["select_list"]:
         name = column.get("alias", "").lower()
         if not name.isidentifier() or name == "irwh_trial":
-            raise ValueError('each column needs a plain name, as in "... as is_correct"')
+            raise ValueError(f'each column needs a plain name, as in "... as {required}"')
         single = parsed("select 1")
         single["statements"][0]["node"]["select_list"] = [column | {"alias": ""}]
         written = value(db, "select json_deserialize_sql(?)", [json.dumps(single)])
         expressions[name] = written.removeprefix("SELECT ")
+    if required not in expressions:
+        raise ValueError(f"it has no column named {required}")
     return expressions

@@ -63,6 +63,7 @@ def checker_version() -> str:
 def rules_version() -> str:
     """A hash of all that decides a built-in score: the SQL rules and the checker."""
     files = [*SQL.glob("macros/2*.sql"), *SQL.glob("views/score/*.sql"), SQL / "tables/grades.sql"]
+    files += [SQL / "tables/outcome_values.sql", SQL / "queries/outcomes/new_values.sql"]
     return _version(_joined(files) + checker_version())
 
 

@@ -74,12 +74,12 @@ from dated;
 create macro complete_mean(x, n) as if(count(x) = n, round(avg(x), 12), null);
 
 -- One row per pool of two or more models: the effect averaged over models within each question that
--- all of them completed, with its unadjusted tests. `members` has rows of `pool_members`.
-create macro pooled_tests(members) as table
+-- all of them completed, with its unadjusted tests. The arguments are those of `joint_verdicts`.
+create macro pooled_tests(members, own, items) as table
 with kept as (
     select members.*, tests.* exclude (run_id, contrast_id, look)
     from query_table(members) as members
-    inner join contrast_tests as tests
+    inner join query_table(own) as tests
         on members.run_id = tests.run_id and members.contrast_id = tests.contrast_id
         and members.look is not distinct from tests.look
     where left_out is null
@@ -89,7 +89,8 @@ pools as (
     select
         pool_id,
         arg_min(
-            struct_pack(name, kind, baseline_recipe, recipe, signature, dataset, cell), place
+            struct_pack(name, kind, baseline_recipe, recipe, signature, dataset, cell, measure),
+            place
         ) as named,
         count(distinct who) as n_models,
         max(kept.reach) as reach,
@@ -113,7 +114,7 @@ by_model as materialized (
         avg(columns(item.* exclude (run_id, contrast_id, item_index, is_waiting, servers)))
     from kept
     inner join pools using (pool_id)
-    inner join paired_items as item using (run_id, contrast_id)
+    inner join query_table(items) as item using (run_id, contrast_id)
     inner join run_items using (run_id, item_index)
     where item_index < end_index
     group by pool_id, n_models, question_key, who
@@ -185,16 +186,11 @@ select
 from effects('differences')
 left join model_differences using (pool_id);
 
--- One row per contrast of these runs, and per pooled contrast (`run_id` is null). The pooled ones
--- are one family and the runs' own another, and primary contrasts are apart in both. `cell` lists
--- the level of each factor.
--- Example: from joint_contrasts(['a', 'b'])
-create macro joint_contrasts(run_ids := null::varchar[], own := 'contrast_tests') as table
-with members as materialized (
-    from pool_members(run_ids)
-),
-
-single as (
+-- The verdicts of some runs' contrasts and of their pools. `members` has rows of `pool_members`, each
+-- with the `measure` that it is tested on, which has its own families. `own` has rows like those of
+-- `contrast_tests`, and `items` like those of `paired_items`.
+create macro joint_verdicts(members, own, items) as table
+with single as (
     select
         tests.* exclude (end_index),
         label,
@@ -202,21 +198,23 @@ single as (
         cell,
         pool_id,
         left_out,
-        least_family_size / count(*) over (partition by tests.run_id, tests.is_primary) as weight
+        measure,
+        least_family_size / count(*) over (partition by measure, tests.run_id, tests.is_primary)
+            as weight
     from query_table(own) as tests
-    inner join members using (run_id, contrast_id)
+    inner join query_table(members) as members using (run_id, contrast_id)
     where members.look is not distinct from tests.look
 ),
 
 tested as (
-    select *, (run_id is null, is_primary) as family
+    select *, (measure, run_id is null, is_primary) as family
     from (
         select * exclude (weight) replace (
-            round(sum(weight) over (partition by is_primary)) as least_family_size
+            round(sum(weight) over (partition by measure, is_primary)) as least_family_size
         )
         from single
         union all by name
-        from pooled_tests('members')
+        from pooled_tests(members, own, items)
     )
 )
 
@@ -235,5 +233,17 @@ from (
         is_mean_misleading and verdict != 'inconclusive' as hides,
         is_token_mean_misleading and token_verdict != 'inconclusive' as hides_tokens
     from verdicts_of('tested')
+);
+
+-- One row per contrast of these runs, and per pooled contrast (`run_id` is null). The pooled ones
+-- are one family and the runs' own another, and primary contrasts are apart in both. `cell` lists
+-- the level of each factor.
+-- Example: from joint_contrasts(['a', 'b'])
+create macro joint_contrasts(run_ids := null::varchar[], own := 'contrast_tests') as table
+with members as materialized (
+    select *, 'accuracy' as measure from pool_members(run_ids)
 )
+
+select * exclude (measure)
+from joint_verdicts('members', own, 'paired_items')
 order by list_position(run_ids, run_id), run_id, contrast_id;

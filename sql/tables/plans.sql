@@ -33,6 +33,7 @@ create table plans (
     answered_ks integer[],  -- the conditions that had a fifth of their responses already
     n_samples integer,  -- this sample, and the earlier ones that it grew from
     factors struct(factor varchar, level varchar)[],  -- the run's cell of the grid
+    outcomes varchar[],  -- each one's `outcome_id`
     primary key (run_id, planned_at)
 );
 

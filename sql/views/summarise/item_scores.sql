@@ -1,15 +1,12 @@
 -- One row per run, item and condition. Repeats, and rows that repeat a question, are averaged here,
 -- so that nothing downstream can count them as extra items. Items whose insight leaks are left out.
--- needs: run_items, scores
+-- needs: counted_trials
 -- computed once: true
 -- listed: summarise
 
 with marked as (
     select
-        scores.*,
-        first_item_index,
-        outcome = 'truncated' and truncated_replies is distinct from 'wrong' as is_truncated,
-        outcome in ('failed', 'pending') as is_missing,
+        counted_trials.*,
         is_doubtful is true and outcome != 'truncated' as is_in_doubt,
         -- What the reply would have been graded is not known. A new kind of such reply goes here.
         is_truncated or is_missing or is_retried or is_in_doubt as is_unknown,
@@ -20,13 +17,8 @@ with marked as (
             else cost + discount * coalesce(cached_tokens, 0)
         end + coalesce(failed_cost, 0) as uncached_cost,
         hash(reported_model, upstream_provider, system_fingerprint, model_digest) as source
-    from scores
-    left join run_items using (run_id, item_index)
-    left join runs using (run_id)
+    from counted_trials
     left join cache_discounts as discounts using (run_id)
-    where is_leaked is not true
-        -- A look must not change when a later row repeats one of its questions.
-        and (stop_when_decided is not true or item_index = first_item_index)
 )
 
 select
