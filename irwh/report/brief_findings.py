@@ -9,7 +9,7 @@ from irwh.report import wording
 from irwh.report.data import ReportData, grouped
 from irwh.report.factors import factor_text
 from irwh.report.findings import Finding, findings_of, pools_subject
-from irwh.report.layout import first_lines, n_lines, paragraph, statement
+from irwh.report.layout import first_lines, fitting, n_lines, paragraph, statement
 from irwh.store.db import Row
 from irwh.text import counted
 
@@ -74,16 +74,6 @@ def brief_findings(report: ReportData, most_lines: int, width: int) -> str:
 
 def _all_paragraphs(contrasts: list[_Contrast], detail: _Detail, width: int) -> Iterator[str]:
     return (text for each in contrasts for text in _paragraphs(each, detail, width))
-
-
-def fitting(texts: Iterable[str], most_lines: int) -> tuple[list[str], bool]:
-    """The first texts that fit in so many lines, and whether that is all of them."""
-    shown: list[str] = []
-    for text in texts:
-        if (most_lines := most_lines - n_lines(text)) < 0:
-            return shown, False
-        shown.append(text)
-    return shown, True
 
 
 def kinds_in_turn(things: Sequence[T], kind: Callable[[T], Hashable]) -> list[T]:

@@ -16,7 +16,8 @@ def column_query(name: str) -> str:
         raise InputError(f'No table or view "{name}". {suggest(name, known)}')
     glossaries = [tomllib.loads(file.read_text("utf-8")) for file in SQL.glob("columns/*.toml")]
     meanings: dict[str, str] = {}
-    for section in ("any", name):
+    like = views()[name].columns_of if name in views() else None
+    for section in ("any", like or name, name):
         for glossary in glossaries:
             meanings |= glossary.get(section, {})
     described = f"map({literals(meanings)}, {literals(meanings.values())})"

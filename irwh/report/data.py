@@ -23,6 +23,9 @@ class RunSummary:
     choices: Row | None = None
     # Its levels of the factors that vary in the report, such as "dataset=a, preamble=direct".
     cell: str = ""
+    # Its rows of `outcome_summary`, and of `outcome_contrasts` or, among several, `joint_outcomes`.
+    outcome_means: Sequence[Row] = ()
+    outcome_contrasts: Sequence[Row] = ()
 
     @property
     def run_id(self) -> str:
@@ -54,6 +57,7 @@ class ReportData:
     wins: Sequence[Row] = ()
     # The name that means just these runs on the command line, if a study's does.
     study: str | None = None
+    pooled_outcomes: Sequence[Row] = ()
 
     @property
     def models(self) -> list[str]:
@@ -100,6 +104,8 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
         others = rows(db, sql_file("report/unopened_runs"))
     judged = {(row["run_id"], row["contrast_id"]): row for row in joint}
     factors, cells = _factors_and_cells(joint)
+    has_outcomes = any(settings[run_id]["outcomes"] for run_id in run_ids)
+    outcome_means, outcome_tests = _read_outcomes(db, run_ids) if has_outcomes else ({}, {})
     labels = _labels([settings[run_id] for run_id in run_ids], cells)
     runs = [
         RunSummary(
@@ -113,6 +119,8 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
             {row["label"]: row["n"] for row in transitions[run_id]},
             choices=choices.get(run_id),
             cell=cells.get(run_id, ""),
+            outcome_means=outcome_means.get(run_id, ()),
+            outcome_contrasts=outcome_tests.get(run_id, ()),
         )
         for run_id, label in zip(run_ids, labels, strict=True)
     ]
@@ -126,6 +134,19 @@ def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
         rows(db, f"from factor_tests({literals(run_ids)})") if factors else (),
         wins,
         studies.pop() if joint and len(studies) == 1 and unopened == others else None,
+        outcome_tests.get(None, ()),
+    )
+
+
+def _read_outcomes(
+    db: Connection, run_ids: Sequence[str]
+) -> tuple[dict[Any, list[Row]], dict[Any, list[Row]]]:
+    """The means and the tests by run. Pooled tests are under None."""
+    compute_once(db, "outcome_summary", "outcome_differences")
+    tests = f"joint_outcomes({literals(run_ids)})" if len(run_ids) > 1 else "outcome_contrasts"
+    return (
+        grouped(rows(db, "from outcome_summary"), "run_id"),
+        grouped(rows(db, f"from {tests}"), "run_id"),
     )
 
 

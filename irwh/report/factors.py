@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irwh.report import sections, wording
+from irwh.report import outcomes, sections, wording
 from irwh.report.data import (
     Pool,
     ReportData,
@@ -34,6 +34,7 @@ def study_tables(report: ReportData) -> dict[str, Table]:
         "factor_tests": _factor_tests(report.factor_tests),
         "factor_levels": _factor_levels(report, report.factor_tests),
         "effects": sections.effects_by_model(report),
+        "outcomes": outcomes.study_table(report),
     }
     return {name: table for name, table in tables.items() if table.rows}
 

@@ -1,6 +1,7 @@
 """Tables and paragraphs as plain text that fits a terminal."""
 
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -52,6 +53,16 @@ def first_lines(text: str, most: int) -> str:
     """A text that is cut to this many lines ends in dots."""
     lines = text.split("\n")
     return text if len(lines) <= most else "\n".join(lines[:most])[:-3] + "..."
+
+
+def fitting(texts: Iterable[str], most_lines: int) -> tuple[list[str], bool]:
+    """The first texts that fit in so many lines, and whether that is all of them."""
+    shown: list[str] = []
+    for text in texts:
+        if (most_lines := most_lines - n_lines(text)) < 0:
+            return shown, False
+        shown.append(text)
+    return shown, True
 
 
 def table_text(table: Table, width: int) -> str:

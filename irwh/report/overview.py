@@ -5,14 +5,14 @@ import shlex
 from collections import Counter
 from dataclasses import replace
 
-from irwh.report import cautions, factors, sections
-from irwh.report.brief_findings import brief_findings, fitting, kinds_in_turn
+from irwh.report import cautions, factors, outcomes, sections
+from irwh.report.brief_findings import brief_findings, kinds_in_turn
 from irwh.report.cautions import FEW_NAMED, listed
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.design import power_text
 from irwh.report.findings import NEXT_STEPS
 from irwh.report.labels import label_report
-from irwh.report.layout import Table, first_lines, heading, n_lines, paragraph, table_text
+from irwh.report.layout import Table, first_lines, fitting, heading, n_lines, paragraph, table_text
 from irwh.report.wording import span
 from irwh.store.db import Connection
 from irwh.text import counted, one_line
@@ -23,6 +23,7 @@ MAX_LINES = 88
 MIN_LINES = 60
 MAX_HEADER_LINES = 8
 MAX_LISTED = 8
+MAX_OUTCOME_LINES = 12
 # The share of the free lines that the cautions have before the findings take theirs.
 CAUTIONS_SHARE = 0.3
 
@@ -46,8 +47,10 @@ def overview(
     if effect is not None:
         method.append(_power(db, report, effect, width))
     title = heading("Findings", width)
+    other_outcomes = outcomes.brief_text(report, MAX_OUTCOME_LINES, width)
     # Each block is followed by an empty line.
-    fixed = [*filter(None, [*top, *method]), title, _next_steps(report, list(tables), width)]
+    next_steps = _next_steps(report, list(tables), width)
+    fixed = [*filter(None, [*top, *method, other_outcomes]), title, next_steps]
     most_lines = max(MAX_LINES - n_lines(*split) - len(split), MIN_LINES)
     free = most_lines - n_lines(*fixed) - len(fixed)
     warnings = cautions.cautions(report, FEW_NAMED)
@@ -67,6 +70,7 @@ def overview(
         *top,
         *reversed(shown),
         *split,
+        other_outcomes,
         *method,
         cautions_text,
         found and f"{title}\n{found}",

@@ -5,7 +5,7 @@
 
 from collections.abc import Sequence
 
-from irwh.report import wording
+from irwh.report import outcomes, wording
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.findings import pool_label, pools_subject
 from irwh.report.layout import Table
@@ -39,6 +39,7 @@ def run_tables(run: RunSummary, is_narrow: bool = False) -> dict[str, Table]:
         "deltas": _deltas(run, is_narrow),
         "tokens": _by_condition("Tokens", run, _TOKENS),
         "cost": _cost(run),
+        **outcomes.run_tables(run),
     }
     return {name: table for name, table in tables.items() if table.rows}
 

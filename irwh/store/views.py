@@ -26,6 +26,8 @@ class View:
     # The views that `compute_once` must visit before this one.
     needs: tuple[str, ...]
     is_computed_once: bool
+    # The view whose columns' descriptions hold for this one too.
+    columns_of: str | None
 
 
 @cache
@@ -38,6 +40,7 @@ def views() -> dict[str, View]:
             each.settings.get("listed"),
             each.names("needs"),
             "computed once" in each.settings,
+            each.settings.get("columns of"),
         )
         for each in map(read_declaration, sorted(SQL.glob("views/*/*.sql")))
     }

@@ -66,6 +66,7 @@ with summed as (
                 avg(item.truncated_share) filter (where item.treated_tokens is not null)
         } as tokens,
         [spread(item.d_output_tokens), spread(item.d_total_tokens), spread(item.d_cost)] as usage,
+        round(skewness(item.d), 6) as skewness,
         avg(item.d_prompt_tokens) as prompt_tokens_delta,
         median(item.d_output_tokens) as median_output_tokens_delta,
         count(*) filter (where item.days_apart >= 1) as n_days_apart,

@@ -3,18 +3,32 @@
 -- A sum in which terms that cancel leave exactly 0, however large they are.
 create macro net_sum(term) as if(abs(sum(term)) > 1e-10 * sum(abs(term)), sum(term), sum(term) * 0);
 
--- `judged` has rows of `verdicts_of`, each with its `outcome_id`, `label` and `dataset`. The columns
--- that match the pattern `kept` are passed on too.
+-- Hall's (1992) correction of a t statistic for skewness. `g` is the skewness over sqrt(n).
+create macro unskewed(t, g) as t + g * t ^ 2 / 3 + g ^ 2 * t ^ 3 / 27 + g / 6;
+
+-- `judged` has rows of `verdicts_of`, each with its `outcome_id`, `tested_id`, `label` and `dataset`.
+-- The columns that match the pattern `kept` are passed on too.
 create macro outcome_verdicts(judged, kept := '^outcome_id$') as table
-with checked as (
+with corrected as (
+    select
+        *,
+        unskewed(accuracy_delta / nullif(sd, 0) * sqrt(n), skewness / sqrt(n)) as corrected_t,
+        least(family_size, p_holm / p_value) as multiplier
+    from query_table(judged)
+),
+
+checked as (
     select
         *,
         case
             when withheld = 'doubtful replies' then 'missing values'
             when withheld is not null then withheld
-            when verdict != 'inconclusive' and method != 'mcnemar' and n < 10 then 'few items'
+            when verdict = 'inconclusive' or method = 'mcnemar' then null
+            when n < 10 then 'few items'
+            -- A long tail that the sample has barely reached makes the plain t test too bold.
+            when t_p(corrected_t, n - 1) * multiplier >= alpha then 'skewed values'
         end as reason
-    from query_table(judged)
+    from corrected
 )
 
 select
@@ -22,7 +36,8 @@ select
     label,
     dataset,
     regexp_replace(outcome_id, '@[^@]*$', '') as outcome,
-    contrast_id, name, kind, baseline_k, k, baseline_recipe, recipe, signature, n,
+    tested_id as contrast_id,
+    name, kind, baseline_k, k, baseline_recipe, recipe, signature, n,
     fixed as n_higher,
     broken as n_lower,
     accuracy_delta as delta,
@@ -45,23 +60,42 @@ from checked;
 -- `joint_contrasts` for the outcomes: one row per outcome and contrast of these runs, and per pooled
 -- contrast (`run_id` is null). Runs are pooled only if they have the same version of the outcome.
 -- Example: from joint_outcomes(['a', 'b'])
-create macro joint_outcomes(run_ids := null::varchar[], own := 'outcome_tests') as table
-with members as materialized (
+create macro joint_outcomes(run_ids := null::varchar[], source := 'outcome_differences') as table
+with all_differences as materialized (
+    from query_table(source)
+),
+
+own_tests as materialized (
+    from effects('all_differences')
+),
+
+own_items as (
+    select unnest(item) from all_differences where item is not null
+),
+
+-- The same runs are left out of a pool as for accuracy.
+own_contrasts as (
+    select distinct run_id, tested_id as contrast_id, signature, look, n_scored as n, is_decided
+    from own_tests
+),
+
+members as materialized (
     select
         members.* replace (
-            test_id as contrast_id, dense_rank() over (order by outcome_id, pool_id) as pool_id
+            own_tests.contrast_id as contrast_id,
+            dense_rank() over (order by outcome_id, pool_id) as pool_id
         ),
         outcome_id as measure
-    from pool_members(run_ids) as members
-    inner join outcome_designs using (run_id, contrast_id)
+    from pool_members(run_ids, 'own_contrasts') as members
+    inner join own_tests on members.run_id = own_tests.run_id and members.contrast_id = tested_id
 ),
 
 judged as (
-    select joint.* replace (designs.contrast_id as contrast_id), measure as outcome_id
-    from joint_verdicts('members', own, 'paired_outcomes') as joint
-    left join outcome_designs as designs
-        on joint.run_id = designs.run_id and joint.contrast_id = designs.test_id
+    select * replace (measure as outcome_id)
+    from joint_verdicts('members', 'own_tests', 'own_items')
 )
 
-from outcome_verdicts('judged', '^(outcome_id|cell|pool_id|left_out|n_models|p_models_differ)$')
+from outcome_verdicts(
+    'judged', '^(outcome_id|cell|pool_id|left_out|n_models|p_models_differ|is_mean_misleading)$'
+)
 order by outcome, list_position(run_ids, run_id), run_id, contrast_id, pool_id;

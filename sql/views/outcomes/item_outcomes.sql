@@ -18,7 +18,8 @@ select
     -- The mean is this plus `unknown_share` times whatever the unknown replies would have given.
     avg(if(is_unknown, 0, value)) as known_part,
     avg(is_unknown::int) as unknown_share,
-    avg((status = 'no value')::int) as no_value_share
+    avg((status = 'no value')::int) as no_value_share,
+    avg((is_older_than_outcome is true)::int) as older_share
 from marked
 group by all
 order by all

@@ -1,24 +1,22 @@
 -- One row per run, outcome and contrast: the mean paired difference in the outcome, and its verdict.
 -- Each outcome's contrasts are adjusted among themselves.
--- needs: outcome_designs, outcome_tests
+-- needs: outcome_differences
 -- computed once: true
 -- listed: summarise
 
-with tested as (
-    select
-        tests.*,
-        outcome_id,
-        own.contrast_id as own_id,
-        (tests.run_id, outcome_id, is_primary) as family
-    from outcome_tests as tests
-    inner join outcome_designs as own
-        on tests.run_id = own.run_id and tests.contrast_id = own.test_id
+-- DuckDB takes a macro for recursive if it is given a view that uses it too.
+with all_differences as (
+    from outcome_differences
+),
+
+tested as (
+    select tests.*, label, dataset, (run_id, outcome_id, is_primary, look) as family
+    from effects('all_differences') as tests
+    inner join run_labels using (run_id)
 ),
 
 judged as (
-    select * exclude (own_id) replace (own_id as contrast_id)
     from verdicts_of('tested')
-    inner join run_labels using (run_id)
 )
 
 from outcome_verdicts('judged')
