@@ -113,7 +113,9 @@ def test_true_or_false_gets_mcnemars_test(db):
 
 def test_models_are_pooled_within_item_and_cell_and_reported(db):
     report = read_report(db, ["a", "b", "c"])
-    [row] = [r for r in report.pooled_outcomes if (r["outcome"], r["kind"]) == ("number", "insight")]
+    [row] = [
+        r for r in report.pooled_outcomes if (r["outcome"], r["kind"]) == ("number", "insight")
+    ]
     test = stats.ttest_rel((NOISY[1] + OTHER[1]) / 2, (NOISY[0] + OTHER[0]) / 2)
     assert (row["n_models"], row["n"], row["family_size"]) == (2, N, 2)
     assert row["p_value"] == pytest.approx(test.pvalue, rel=1e-4)
@@ -184,7 +186,7 @@ def test_echo_is_the_share_of_the_insights_own_words(warehouse, insight, reply, 
             "(select '' as run_id, 0 as item_index, 0 as k, 0 as repeat_idx, 'Which triangle?' as "
             "question, getvariable('case')[1] as skill_text, getvariable('case')[2] as response)"
         )
-        tx.db.execute("set variable \"case\" = ?::varchar[]", [[insight, reply]])
+        tx.db.execute('set variable "case" = ?::varchar[]', [[insight, reply]])
         [row] = rows(tx.db, outcome_query(tx.db, BUILT_IN["echo"].read_text(), case))
     assert row["value"] == share
 
@@ -228,7 +230,11 @@ def test_an_outcome_is_added_and_edited_for_free_and_travels_with_its_study():
             "k_values": [0, 1],
             "sample_size": 12,
         }
-        for outcomes, expression in ((None, ""), (["echo", "n.sql"], "1"), (["echo", "n.sql"], "k")):
+        for outcomes, expression in (
+            (None, ""),
+            (["echo", "n.sql"], "1"),
+            (["echo", "n.sql"], "k"),
+        ):
             Path("n.sql").write_text(f"select {expression} as value from cases")
             Path("c.json").write_text(json.dumps(config | {"outcomes": outcomes}))
             shown = irwh("run", "--config", "c.json").stdout

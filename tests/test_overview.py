@@ -73,6 +73,15 @@ def test_it_fits_and_shows_or_counts_every_finding_and_caution(studies, name, wi
     assert f"irwh report {name} --all" in last
 
 
+@pytest.mark.parametrize("width", [40, 80])
+def test_the_tables_of_by_are_cut_to_fit(studies, width):
+    db, reports = studies
+    text = dashboard(db, reports["grid"], by=["grid", "model"], width=width)
+    assert len(text.splitlines()) <= overview.MAX_LINES
+    assert "add --html FILE" in " ".join(text.split())
+    assert "\nFindings\n" in text
+
+
 def test_the_page_has_the_factors_tables(studies):
     db, reports = studies
     page = page_html(db, reports["long"])

@@ -22,7 +22,7 @@ def dashboard(
     width: int,
 ) -> str:
     """`by` names fields to split the effects by. `effect` is a proportion to size a sample for."""
-    split = [table_text(table, width) for table in factors.tables_by(db, report, by)]
+    split = factors.tables_by(db, report, by)
     if len(report.runs) > 1:
         from irwh.report.overview import overview
 
@@ -40,7 +40,7 @@ def dashboard(
         paragraph(power_text(db, run.run_id, effect), width),
         *(table_text(table, width) for table in tables),
         labels.text(width) if labels else "",
-        *split,
+        *(table_text(table, width) for table in split),
     ]
     return plain("\n\n".join(filter(None, blocks)))
 

@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from math import floor, log10
 
-from irwh.report import wording
 from irwh.report.data import ReportData, RunSummary, grouped
 from irwh.report.findings import pool_label, role
 from irwh.report.layout import Table, first_lines, fitting, heading, n_lines, paragraph, statement
 from irwh.report.wording import Style, condition_name, interval, number, p_value, short
 from irwh.store.db import Row
-from irwh.text import counted
 
 _TITLE = "Other outcomes"
 _LEFT_OUT = {"no value": "n_no_value", "trunc": "n_truncated", "missing": "n_missing"}
@@ -84,7 +82,11 @@ def _findings(report: ReportData) -> list[tuple[str, Row]]:
             if (pool := pooled.get(row["pool_id"])) and not row["left_out"]:
                 found[row["pool_id"], ""] = pool_label(run.cell), pool
             # One model's difference is not hidden in a pool that shows none.
-            if not pool or row["left_out"] or row["verdict"] not in ("inconclusive", pool["verdict"]):
+            if (
+                not pool
+                or row["left_out"]
+                or row["verdict"] not in ("inconclusive", pool["verdict"])
+            ):
                 found[row["pool_id"], run.run_id] = run.label, row
     return [found[key] for key in sorted(found, key=lambda key: (key[0], bool(key[1])))]
 

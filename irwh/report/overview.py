@@ -19,8 +19,8 @@ from irwh.text import counted, one_line
 
 # That leaves 12 of 100 for the tally of `irwh run`, or for the files that `irwh report` saves.
 MAX_LINES = 88
-# However long the tables of `--by` are.
-MIN_LINES = 60
+# What the tables of `--by` leave for the findings and cautions.
+MIN_FREE_LINES = 12
 MAX_HEADER_LINES = 8
 MAX_LISTED = 8
 MAX_OUTCOME_LINES = 12
@@ -29,11 +29,11 @@ CAUTIONS_SHARE = 0.3
 
 
 def overview(
-    db: Connection, report: ReportData, split: list[str], effect: float | None, width: int
+    db: Connection, report: ReportData, by: list[Table], effect: float | None, width: int
 ) -> str:
     """The findings have the first claim to the lines, then the cautions, and then the tables.
 
-    `split` has the tables that `--by` asked for, which are shown whole.
+    `by` has the tables that `--by` asked for, which come before all of those.
     """
     tables = {
         "effects": _by_model(factors.model_by_cell(report), width) if report.wins else "",
@@ -51,8 +51,9 @@ def overview(
     # Each block is followed by an empty line.
     next_steps = _next_steps(report, list(tables), width)
     fixed = [*filter(None, [*top, *method, other_outcomes]), title, next_steps]
-    most_lines = max(MAX_LINES - n_lines(*split) - len(split), MIN_LINES)
-    free = most_lines - n_lines(*fixed) - len(fixed)
+    free = MAX_LINES - n_lines(*fixed) - len(fixed)
+    split = _sharing(by, free - MIN_FREE_LINES, width)
+    free -= n_lines(*split) + len(split)
     warnings = cautions.cautions(report, FEW_NAMED)
     reserved = n_lines(_brief_cautions(warnings, round(free * CAUTIONS_SHARE), width))
     found = brief_findings(report, free - reserved, width)
@@ -77,6 +78,27 @@ def overview(
         _next_steps(report, left_out, width),
     ]
     return "\n\n".join(filter(None, blocks))
+
+
+def _sharing(tables: list[Table], most_lines: int, width: int) -> list[str]:
+    """The tables in so many lines, gaps included. What a short one leaves goes to the longer."""
+    texts = [table_text(table, width) for table in tables]
+    by_length = sorted(range(len(tables)), key=lambda place: n_lines(texts[place]))
+    for n_done, place in enumerate(by_length):
+        share = most_lines // (len(tables) - n_done) - 1
+        if n_lines(texts[place]) > share:
+            texts[place] = _first_rows(tables[place], share, width)
+        most_lines -= n_lines(texts[place]) + 1
+    return texts
+
+
+def _first_rows(table: Table, most_lines: int, width: int) -> str:
+    for n_rows in range(min(len(table.rows) - 1, most_lines), 0, -1):
+        more = f"Not shown: {counted(len(table.rows) - n_rows, 'row')}; add --html FILE for all."
+        text = table_text(replace(table, rows=[*table.rows[:n_rows], [more]]), width)
+        if n_lines(text) <= most_lines:
+            return text
+    return paragraph(f"Not shown: {table.title}; add --html FILE.", width)
 
 
 def _by_model(table: Table, width: int) -> str:

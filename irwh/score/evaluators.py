@@ -29,7 +29,9 @@ def register_evaluator(tx: Session, evaluator: str) -> str:
     example = "select contains(response, gold) as is_correct from cases"
     with refusing(path, "evaluator", example):
         text = read_query(path)
-        tx.db.execute(evaluator_query(tx.db, text, f"({sql_file('score/sample_cases')})")).fetchall()
+        tx.db.execute(
+            evaluator_query(tx.db, text, f"({sql_file('score/sample_cases')})")
+        ).fetchall()
     name = version_name(path.stem, text)
     tx.append_rows("evaluators", [{"evaluator": name, "query": text}])
     return name
