@@ -68,7 +68,7 @@ def db(tmp_path_factory):
     plain = np.where(hard, 0, 10) + RNG.normal(0, 1, N)
 
     def losing(lost):
-        return {1: plain, 2: [lost if is_hard else v + 2 for v, is_hard in zip(plain, hard)]}  # noqa: B905
+        return {1: plain, 2: [lost if hard[item] else plain[item] + 2 for item in range(N)]}
 
     doses = {k: "{" + "i," * k + "q}" for k in (1, 2, 3, 5)}
     odd = ["nan", "inf", "-inf", "1e300", "words", *BASE[5:]]
@@ -240,14 +240,12 @@ def test_an_outcome_is_added_and_edited_for_free_and_travels_with_its_study():
             shown = irwh("run", "--config", "c.json").stdout
         assert len(server.calls) == 24
     assert "echo, exploratory" in shown
-    verdicts = "select run_id, outcome, delta, verdict from outcome_contrasts"
+    assert shown.count(" higher") == 2
+    means = "select outcome, k, mean from outcome_summary"
     with duckdb.connect("warehouse/irwh.duckdb", read_only=True) as bare:
-        expected = rows(bare, verdicts)
-    assert [(row["outcome"], row["verdict"]) for row in expected] == [
-        ("echo", "higher"),
-        ("n", "higher"),
-    ]
+        expected = rows(bare, means)
+    assert [row["mean"] for row in expected if row["outcome"] == "n"] == [0, 1]
     irwh("export", "out", "--no-views")
     shutil.rmtree("warehouse")
     irwh("import", "out")
-    assert query(verdicts) == expected
+    assert query(means) == expected

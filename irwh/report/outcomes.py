@@ -37,7 +37,7 @@ def run_tables(run: RunSummary) -> dict[str, Table]:
         ]
     header = ["k recipe", "mean [95% CI]", "n", *_LEFT_OUT]
     note = "Replies that gave no value, were cut off (trunc) or are missing are not in the mean."
-    tests = [(short(row["name"]), row) for row in run.outcome_contrasts]
+    tests = [(_name(row), row) for row in run.outcome_contrasts]
     return {
         "outcome_means": Table(f"{_TITLE} by condition", header, means, note),
         "outcome_contrasts": _tests_table(tests),
@@ -45,9 +45,7 @@ def run_tables(run: RunSummary) -> dict[str, Table]:
 
 
 def study_table(report: ReportData) -> Table:
-    return _tests_table(
-        [(f"{short(row['name'])}, {whose}", row) for whose, row in _findings(report)]
-    )
+    return _tests_table([(f"{_name(row)}, {whose}", row) for whose, row in _findings(report)])
 
 
 def brief_text(report: ReportData, most_lines: int, width: int) -> str:
@@ -92,7 +90,7 @@ def _findings(report: ReportData) -> list[tuple[str, Row]]:
 
 
 def _sentence(whose: str, row: Row, width: int) -> str:
-    subject = ", ".join(filter(None, [row["outcome"], short(row["name"]), whose, _role(row)]))
+    subject = ", ".join(filter(None, [row["outcome"], _name(row), whose, _role(row)]))
     size = _estimate(row, "delta", _style([row], "delta", sign="+"))
     return statement(subject, f"{size}, n = {row['n']:,}: {_verdict(row)}", width)
 
@@ -116,6 +114,10 @@ def _tests_table(tests: Sequence[tuple[str, Row]]) -> Table:
     if any(row["is_exploratory"] for _, row in tests):
         notes.append(_EXPLORATORY)
     return Table(_TITLE, ["contrast", *_HEADER], body, " ".join(notes))
+
+
+def _name(row: Row) -> str:
+    return short(row["name"]) + (" (per doubling)" if row["kind"] == "trend" else "")
 
 
 def _role(row: Row) -> str:

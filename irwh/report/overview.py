@@ -47,7 +47,7 @@ def overview(
     if effect is not None:
         method.append(_power(db, report, effect, width))
     title = heading("Findings", width)
-    other_outcomes = outcomes.brief_text(report, MAX_OUTCOME_LINES, width)
+    other_outcomes = outcomes.brief_text(report, 0 if by else MAX_OUTCOME_LINES, width)
     # Each block is followed by an empty line.
     next_steps = _next_steps(report, list(tables), width)
     fixed = [*filter(None, [*top, *method, other_outcomes]), title, next_steps]
@@ -94,6 +94,9 @@ def _sharing(tables: list[Table], most_lines: int, width: int) -> list[str]:
 
 def _first_rows(table: Table, most_lines: int, width: int) -> str:
     for n_rows in range(min(len(table.rows) - 1, most_lines), 0, -1):
+        if len(table.rows[n_rows - 1]) == 1 < len(table.rows[n_rows]):
+            # The last row would be a heading.
+            continue
         more = f"Not shown: {counted(len(table.rows) - n_rows, 'row')}; add --html FILE for all."
         text = table_text(replace(table, rows=[*table.rows[:n_rows], [more]]), width)
         if n_lines(text) <= most_lines:
