@@ -5,34 +5,35 @@ import shlex
 from collections import Counter
 from dataclasses import replace
 
-from irwh.report import cautions, factors, sections
-from irwh.report.brief_findings import brief_findings, fitting, kinds_in_turn
+from irwh.report import cautions, factors, outcomes, sections
+from irwh.report.brief_findings import brief_findings, kinds_in_turn
 from irwh.report.cautions import FEW_NAMED, listed
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.design import power_text
 from irwh.report.findings import NEXT_STEPS
 from irwh.report.labels import label_report
-from irwh.report.layout import Table, first_lines, heading, n_lines, paragraph, table_text
+from irwh.report.layout import Table, first_lines, fitting, heading, n_lines, paragraph, table_text
 from irwh.report.wording import span
 from irwh.store.db import Connection
 from irwh.text import counted, one_line
 
 # That leaves 12 of 100 for the tally of `irwh run`, or for the files that `irwh report` saves.
 MAX_LINES = 88
-# However long the tables of `--by` are.
-MIN_LINES = 60
+# What the tables of `--by` leave for the findings and cautions.
+MIN_FREE_LINES = 12
 MAX_HEADER_LINES = 8
 MAX_LISTED = 8
+MAX_OUTCOME_LINES = 12
 # The share of the free lines that the cautions have before the findings take theirs.
 CAUTIONS_SHARE = 0.3
 
 
 def overview(
-    db: Connection, report: ReportData, split: list[str], effect: float | None, width: int
+    db: Connection, report: ReportData, by: list[Table], effect: float | None, width: int
 ) -> str:
     """The findings have the first claim to the lines, then the cautions, and then the tables.
 
-    `split` has the tables that `--by` asked for, which are shown whole.
+    `by` has the tables that `--by` asked for, which come before all of those.
     """
     tables = {
         "effects": _by_model(factors.model_by_cell(report), width) if report.wins else "",
@@ -46,10 +47,13 @@ def overview(
     if effect is not None:
         method.append(_power(db, report, effect, width))
     title = heading("Findings", width)
+    other_outcomes = outcomes.brief_text(report, 0 if by else MAX_OUTCOME_LINES, width)
     # Each block is followed by an empty line.
-    fixed = [*filter(None, [*top, *method]), title, _next_steps(report, list(tables), width)]
-    most_lines = max(MAX_LINES - n_lines(*split) - len(split), MIN_LINES)
-    free = most_lines - n_lines(*fixed) - len(fixed)
+    next_steps = _next_steps(report, list(tables), width)
+    fixed = [*filter(None, [*top, *method, other_outcomes]), title, next_steps]
+    free = MAX_LINES - n_lines(*fixed) - len(fixed)
+    split = _sharing(by, free - MIN_FREE_LINES, width)
+    free -= n_lines(*split) + len(split)
     warnings = cautions.cautions(report, FEW_NAMED)
     reserved = n_lines(_brief_cautions(warnings, round(free * CAUTIONS_SHARE), width))
     found = brief_findings(report, free - reserved, width)
@@ -67,12 +71,37 @@ def overview(
         *top,
         *reversed(shown),
         *split,
+        other_outcomes,
         *method,
         cautions_text,
         found and f"{title}\n{found}",
         _next_steps(report, left_out, width),
     ]
     return "\n\n".join(filter(None, blocks))
+
+
+def _sharing(tables: list[Table], most_lines: int, width: int) -> list[str]:
+    """The tables in so many lines, gaps included. What a short one leaves goes to the longer."""
+    texts = [table_text(table, width) for table in tables]
+    by_length = sorted(range(len(tables)), key=lambda place: n_lines(texts[place]))
+    for n_done, place in enumerate(by_length):
+        share = most_lines // (len(tables) - n_done) - 1
+        if n_lines(texts[place]) > share:
+            texts[place] = _first_rows(tables[place], share, width)
+        most_lines -= n_lines(texts[place]) + 1
+    return texts
+
+
+def _first_rows(table: Table, most_lines: int, width: int) -> str:
+    for n_rows in range(min(len(table.rows) - 1, most_lines), 0, -1):
+        if len(table.rows[n_rows - 1]) == 1 < len(table.rows[n_rows]):
+            # The last row would be a heading.
+            continue
+        more = f"Not shown: {counted(len(table.rows) - n_rows, 'row')}; add --html FILE for all."
+        text = table_text(replace(table, rows=[*table.rows[:n_rows], [more]]), width)
+        if n_lines(text) <= most_lines:
+            return text
+    return paragraph(f"Not shown: {table.title}; add --html FILE.", width)
 
 
 def _by_model(table: Table, width: int) -> str:

@@ -26,6 +26,8 @@ class View:
     # The views that `compute_once` must visit before this one.
     needs: tuple[str, ...]
     is_computed_once: bool
+    # The view whose columns' descriptions hold for this one too.
+    columns_of: str | None
 
 
 @cache
@@ -38,6 +40,7 @@ def views() -> dict[str, View]:
             each.settings.get("listed"),
             each.names("needs"),
             "computed once" in each.settings,
+            each.settings.get("columns of"),
         )
         for each in map(read_declaration, sorted(SQL.glob("views/*/*.sql")))
     }
@@ -63,6 +66,7 @@ def checker_version() -> str:
 def rules_version() -> str:
     """A hash of all that decides a built-in score: the SQL rules and the checker."""
     files = [*SQL.glob("macros/2*.sql"), *SQL.glob("views/score/*.sql"), SQL / "tables/grades.sql"]
+    files += [SQL / "tables/outcome_values.sql", SQL / "queries/outcomes/new_values.sql"]
     return _version(_joined(files) + checker_version())
 
 
