@@ -221,6 +221,11 @@ def test_a_key_that_is_echoed_in_pieces_is_not_kept():
     assert outcome(chat(f"Your key is {KEY}.")).response_text == "Your key is [key]."
 
 
+def test_no_connection_to_llama_cpp_is_used_again_after_a_stream():
+    _, calls, _ = exchange(Answer(chat().body, headers={"Server": "llama.cpp"}), 2)
+    assert calls[1].headers["connection"] == "close"
+
+
 def test_connections_use_tcp_keep_alive(monkeypatch):
     make, options = http._keep_alive_socket, []
 

@@ -75,7 +75,6 @@ class Anthropic(HttpProvider):
     is_self_hosted = False
     stream_type = MessageStream
     cache_read_factor = 0.1
-    _has_noticed_seed = False
     error_rules = (
         Rule((400,), "refused_parameter", mentions(_SETTING)),
         Rule((400,), "refused_parameter", mentions("extra inputs are not permitted")),
@@ -89,7 +88,7 @@ class Anthropic(HttpProvider):
         return {"temperature": None}
 
     def auth_headers(self, key: str) -> dict[str, str]:
-        return {"x-api-key": key}
+        return {self.settings.api_key_header or "x-api-key": key}
 
     def check_extra_body(self) -> None:
         super().check_extra_body()
@@ -116,9 +115,8 @@ class Anthropic(HttpProvider):
         return price
 
     def body(self, request: Request) -> Body:
-        if request.seed is not None and not self._has_noticed_seed:
-            self._has_noticed_seed = True
-            self.workload.notice("sampling_seed is not sent: Anthropic's API takes no seed.")
+        if request.seed is not None:
+            self.notice_once("sampling_seed is not sent, as Anthropic's API takes no seed.")
         turns = [message._asdict() for message in request.messages if message.role != "system"]
         body = self._shared_body | {"messages": turns}
         if system := [content for role, content in request.messages if role == "system"]:

@@ -97,6 +97,7 @@ class Http:
 
     async def _read(self, reply: aiohttp.ClientResponse, stream: Stream | None) -> bytes:
         start = b""
+        self._avoid_dead_connections(reply)
         if stream and reply.status == 200:
             # Some servers send white space while a request waits.
             while not start and not reply.content.at_eof():
@@ -109,6 +110,16 @@ class Http:
             size += len(chunks[-1])
             _check_size(size, reply)
         return b"".join(chunks)
+
+    def _avoid_dead_connections(self, reply: aiohttp.ClientResponse) -> None:
+        """llama.cpp says that a connection stays open, and closes it just after a stream.
+
+        The next request on it would fail, and would count as an unknown bill.
+        """
+        if reply.headers.get("Server") == "llama.cpp":
+            self._headers["Connection"] = "close"
+            if reply.connection and reply.connection.protocol:
+                reply.connection.protocol.force_close()
 
     def _transport_failure(self, error: Exception) -> Failure:
         if isinstance(error, aiohttp.ClientConnectorCertificateError):

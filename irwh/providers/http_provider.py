@@ -123,8 +123,7 @@ class HttpProvider(Provider):
         timeout_s = self.settings.request_timeout_s
         self._http = Http(self.endpoint, timeout_s, self.headers, self.credentials, self.read_error)
         self._streaming = None
-        wants_streams = getattr(self.settings, "stream", True)
-        if self.stream_type and wants_streams and self.extra_body.get("stream", True):
+        if self.stream_type and self.settings.stream and self.extra_body.get("stream", True):
             self._streaming = Streaming(self.stream_type, self._exchange, self.workload.notice)
         async with self._http:
             yield
@@ -149,13 +148,15 @@ class HttpProvider(Provider):
 
     async def send(self, request: Request) -> Reply:
         try:
-            return await self.post(self.body(request))
+            reply = await self.post(self.body(request))
         except Failure as failure:
             failure.message = self.credentials.redact_message(failure.message)
             if failure.kind == "too_long":
                 said = failure.message[:CHARS_BEFORE_ADVICE].rstrip(".")
                 failure.message = f"{said}. {self.too_long_advice}."
             raise
+        self.warn_of_reasoning(reply)
+        return reply
 
     # Reading what came back, directly or in a batch file
 
