@@ -29,7 +29,8 @@ class MessageStream(EventStream):
     def __init__(self) -> None:
         super().__init__()
         self._message: Body = {}
-        self._usage: Body = {}
+        self._ending: Body = {}
+        self._totals: Body = {}
         self._error: Body = {}
 
     def take(self, events: list[Body]) -> None:
@@ -42,13 +43,9 @@ class MessageStream(EventStream):
                 pieces.append(as_object(event.get("content_block")))
             elif kind == "message_start":
                 self._message = as_object(event.get("message"))
-                self._usage = as_object(self._message.get("usage"))
-                # This count is of the first few tokens, and must not pass for the reply's.
-                self._usage.pop("output_tokens", None)
             elif kind == "message_delta":
-                self._message |= as_object(event.get("delta"))
-                totals = as_object(event.get("usage"))
-                self._usage |= {name: n for name, n in totals.items() if n is not None}
+                self._ending = as_object(event.get("delta")) or self._ending
+                self._totals = as_object(event.get("usage")) or self._totals
             elif kind == "message_stop":
                 self.is_over = True
             elif event.get("error"):
@@ -59,10 +56,13 @@ class MessageStream(EventStream):
     def body(self) -> Body:
         if self.has_error:
             return self._error
-        if not self._message.get("stop_reason"):
+        if not self._ending.get("stop_reason"):
             raise unfinished()
         blocks = [{"type": name, name: self.text(name)} for name in ("thinking", "text")]
-        return self._message | {"content": blocks, "usage": self._usage}
+        # The first event counts only the first few tokens of output.
+        usage = as_object(self._message.get("usage")) | {"output_tokens": None}
+        usage |= {name: n for name, n in self._totals.items() if n is not None}
+        return self._message | self._ending | {"content": blocks, "usage": usage}
 
 
 class Anthropic(HttpProvider):

@@ -48,9 +48,11 @@ class OllamaStream(LineStream):
         self.keep("response", [text for text, _ in texts if text])
         self.keep("thinking", [thought for _, thought in texts if thought])
         for event in events:
-            self._last |= event
-        self.is_over = self._last.get("done") is True
-        self.has_error = bool(self._last.get("error"))
+            if self.is_over or self.has_error:
+                break
+            # An error line does not name the model.
+            self._last = {"model": self._last.get("model")} | event
+            self.is_over, self.has_error = event.get("done") is True, bool(event.get("error"))
 
     def body(self) -> Body:
         texts = {name: self.text(name) for name in ("response", "thinking")}
