@@ -30,7 +30,8 @@ class MessageStream(EventStream):
     def __init__(self) -> None:
         super().__init__()
         self._message: Body = {}
-        self._usage: Body = {}
+        self._ending: Body = {}
+        self._totals: Body = {}
         self._error: Body = {}
 
     def take(self, events: list[Body]) -> None:
@@ -43,13 +44,9 @@ class MessageStream(EventStream):
                 pieces.append(as_object(event.get("content_block")))
             elif kind == "message_start":
                 self._message = as_object(event.get("message"))
-                self._usage = as_object(self._message.get("usage"))
-                # This count is of the first few tokens, and must not pass for the reply's.
-                self._usage.pop("output_tokens", None)
             elif kind == "message_delta":
-                self._message |= as_object(event.get("delta"))
-                totals = as_object(event.get("usage"))
-                self._usage |= {name: n for name, n in totals.items() if n is not None}
+                self._ending = as_object(event.get("delta")) or self._ending
+                self._totals = as_object(event.get("usage")) or self._totals
             elif kind == "message_stop":
                 self.is_over = True
             elif event.get("error"):
@@ -60,10 +57,13 @@ class MessageStream(EventStream):
     def body(self) -> Body:
         if self.has_error:
             return self._error
-        if not self._message.get("stop_reason"):
+        if not self._ending.get("stop_reason"):
             raise unfinished()
         blocks = [{"type": name, name: self.text(name)} for name in ("thinking", "text")]
-        return self._message | {"content": blocks, "usage": self._usage}
+        # The first event counts only the first few tokens of output.
+        usage = as_object(self._message.get("usage")) | {"output_tokens": None}
+        usage |= {name: n for name, n in self._totals.items() if n is not None}
+        return self._message | self._ending | {"content": blocks, "usage": usage}
 
 
 class Anthropic(BatchProvider):
@@ -77,7 +77,6 @@ class Anthropic(BatchProvider):
     batch_api = AnthropicBatches
     stream_type = MessageStream
     cache_read_factor = 0.1
-    _has_noticed_seed = False
     error_rules = (
         Rule((400,), "refused_parameter", mentions(_SETTING)),
         Rule((400,), "refused_parameter", mentions("extra inputs are not permitted")),
@@ -91,7 +90,7 @@ class Anthropic(BatchProvider):
         return {"temperature": None}
 
     def auth_headers(self, key: str) -> dict[str, str]:
-        return {"x-api-key": key}
+        return {self.settings.api_key_header or "x-api-key": key}
 
     def check_extra_body(self) -> None:
         super().check_extra_body()
@@ -118,9 +117,8 @@ class Anthropic(BatchProvider):
         return price
 
     def body(self, request: Request) -> Body:
-        if request.seed is not None and not self._has_noticed_seed:
-            self._has_noticed_seed = True
-            self.workload.notice("sampling_seed is not sent: Anthropic's API takes no seed.")
+        if request.seed is not None:
+            self.notice_once("sampling_seed is not sent, as Anthropic's API takes no seed.")
         turns = [message._asdict() for message in request.messages if message.role != "system"]
         body = self._shared_body | {"messages": turns}
         if system := [content for role, content in request.messages if role == "system"]:
