@@ -5,7 +5,7 @@ from command import irwh, query
 from fetching import config_file, fetched, planned, stored
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripted_server import ScriptedServer, chat, error
+from scripted_server import ScriptedServer, chat, error, generated
 
 from irwh.config.schema import RunConfig
 from irwh.providers import provider_for
@@ -128,9 +128,11 @@ def test_a_run_that_mostly_loops_is_not_told_to_raise_max_tokens():
     assert "max_tokens" not in reason
 
 
-def test_reasoning_that_was_turned_off_is_pointed_out_once(capsys):
-    with ScriptedServer(lambda call: chat(message={"reasoning": "Well."})) as server:
-        fetched(*planned(server, 3, reasoning={"enabled": False}))
+@pytest.mark.parametrize("name", ["openai-compatible", "ollama"])
+def test_reasoning_that_was_turned_off_is_pointed_out_once(capsys, name):
+    answer = generated("<think>So.") if name == "ollama" else chat(message={"reasoning": "So."})
+    with ScriptedServer(lambda call: answer) as server:
+        fetched(*planned(server, 3, provider=name, reasoning={"enabled": False}))
     assert capsys.readouterr().err.count("reasoning is turned off") == 1
 
 

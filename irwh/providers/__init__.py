@@ -8,14 +8,11 @@ from urllib.parse import urlsplit
 
 from irwh.providers.anthropic import Anthropic
 from irwh.providers.base import Provider, Settings, Workload
-from irwh.providers.chat_stream import ChatStream
 from irwh.providers.http_provider import HttpProvider
 from irwh.providers.mock import Mock
 from irwh.providers.ollama import Ollama
 from irwh.providers.openai import OpenAICompatible
 from irwh.providers.openrouter import OpenRouter
-
-OpenAICompatible.stream_type = ChatStream
 
 PROVIDERS: tuple[type[Provider], ...] = (Mock, Ollama, OpenRouter, OpenAICompatible, Anthropic)
 

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from base64 import b64encode
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
@@ -87,6 +88,9 @@ class HttpProvider(Provider):
     @cached_property
     def credentials(self) -> Credentials:
         """Raises `InputError` if the endpoint needs a key and there is none."""
+        return replace(self._key_credentials(), query_values=self.endpoint.query_values)
+
+    def _key_credentials(self) -> Credentials:
         named = self.settings.api_key_env
         names = [named] if named and named != GENERIC_KEY_VARIABLE else self.key_variables()
         found = {name: self.endpoint.variables.get(name, "").strip() for name in names}
@@ -100,7 +104,9 @@ class HttpProvider(Provider):
             name, key = next(iter(keys.items()))
             if not (key.isascii() and key.isprintable()):
                 raise InputError(f"{name} holds a character that no API key has. Set it again.")
-            return Credentials(self.auth_headers(key), tuple(keys.values()))
+            header = self.settings.api_key_header
+            headers = {header: key} if header else self.auth_headers(key)
+            return Credentials(headers, tuple(keys.values()))
         if not names or (self.endpoint.is_local and names == [GENERIC_KEY_VARIABLE]):
             return Credentials()
         raise InputError(

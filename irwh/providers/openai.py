@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from irwh.hashing import digest
 from irwh.providers.batch_api import BatchProvider
 from irwh.providers.bodies import Body, as_amount, as_count, as_object, as_objects, as_text, merged
+from irwh.providers.chat_stream import ChatStream
 from irwh.providers.cut_prompts import is_prompt_cut
 from irwh.providers.error_rules import ErrorBody, mentions
 from irwh.providers.failures import Failure
@@ -38,6 +39,7 @@ class OpenAICompatible(BatchProvider):
     # Some gateways pass on "max_tokens" from the service behind them, and Mistral calls a full
     # context "model_length".
     cut_off_reasons = ("length", "max_tokens", "model_length", "repeat_limit")
+    stream_type = ChatStream
     batch_url = "/v1/chat/completions"
     batch_api = OpenAIBatches
 
@@ -52,10 +54,6 @@ class OpenAICompatible(BatchProvider):
         if self.endpoint.host == urlsplit(self.base_url).hostname:
             return [GENERIC_KEY_VARIABLE, self.key_variable]
         return [GENERIC_KEY_VARIABLE]
-
-    def auth_headers(self, key: str) -> dict[str, str]:
-        header = self.settings.api_key_header
-        return {header: key} if header else super().auth_headers(key)
 
     def check_ready(self) -> None:
         super().check_ready()
@@ -128,7 +126,6 @@ class OpenAICompatible(BatchProvider):
             return await self.post(merged(body, renamed))
         if reply.system_fingerprint == _OLLAMA:
             self._check_ollama(body, reply)
-        self.warn_of_reasoning(reply)
         return reply
 
     def _check_ollama(self, body: Body, reply: Reply) -> None:
