@@ -40,6 +40,7 @@ class Dataset:
     unused: Sequence[str] = ()  # the columns that no field took
     notes: Sequence[str] = ()  # what else was decided in reading it
     revision: str | None = None  # its commit on Hugging Face
+    distilled_by: str | None = None  # the model that wrote its insights, if `irwh distill` did
     # The first problem, with its question as a model sees it.
     example: Row | None = field(default=None, repr=False, compare=False)
 
@@ -271,4 +272,5 @@ def _dataset(row: Row, checksum: str) -> Dataset:
     notes = [*account.get("notes", ()), *(f"warning: {w}" for w in account.get("warnings", ()))]
     sizes = row["n_rows"], row["n_with_insight"]
     unused = account.get("unused", [])
-    return Dataset(row["name"], checksum, *sizes, dropped, fields, unused, notes, row["revision"])
+    origin = row["revision"], account.get("distilled", {}).get("label")
+    return Dataset(row["name"], checksum, *sizes, dropped, fields, unused, notes, *origin)

@@ -3,33 +3,20 @@
 import json
 import random
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError
 from irwh.load.dataset import Dataset
 from irwh.load.posed import POSED
+from irwh.plan.item import Item
 from irwh.plan.item_sets import ItemSet
+from irwh.plan.library import KEYED_PROBLEMS, library_keys, retrieved_items, with_other_insights
+from irwh.plan.other_cards import with_other_cards
 from irwh.resources import sql_file
 from irwh.store.db import Connection
-
-_KEYED_PROBLEMS = "with_question_keys('problems') where dataset_checksum = ?"
-
-
-@dataclass(frozen=True)
-class Item:
-    """Rows of `problems`: the item's own, and those whose insights it is shown."""
-
-    row_index: int
-    skill_row_index: int | None
-    retrieval_score: float | None = None
-    other_row_index: int | None = None
-
-    @property
-    def rows(self) -> list[int]:
-        rows = (self.row_index, self.skill_row_index, self.other_row_index)
-        return [row for row in rows if row is not None]
+from irwh.store.session import Session
 
 
 @dataclass(frozen=True)
@@ -38,15 +25,11 @@ class Selection:
     left_out: Counter[str]
 
 
-def as_json(items: list[Item]) -> str:
-    return json.dumps([{"item_index": index, **vars(item)} for index, item in enumerate(items)])
-
-
 class ItemChooser:
-    def __init__(self, db: Connection) -> None:
-        self._db = db
+    def __init__(self, tx: Session) -> None:
+        self._tx = tx
         # The runs of a config mostly share this, and it reads the whole dataset.
-        self._usable_rows = lru_cache(maxsize=1)(partial(_usable_rows, db))
+        self._usable_rows = lru_cache(maxsize=1)(partial(_usable_rows, tx.db))
 
     def choose(
         self,
@@ -54,19 +37,22 @@ class ItemChooser:
         dataset: Dataset,
         fixed: ItemSet | None,
         excluded: ItemSet | None,
+        library: Dataset | None = None,
+        has_other: bool = False,
     ) -> Selection:
-        db = self._db
+        """`library` is what the key of that name means. `has_other` draws the part `other` too."""
+        tx, db = self._tx, self._tx.db
         is_retrieved = config.mode == "retrieved"
         # In retrieved mode an item never sees its own insight, so that cannot give its answer away.
-        leakage = (
-            "keep" if is_retrieved and config.answer_leakage == "drop" else config.answer_leakage
-        )
-        usable, causes = self._usable_rows(dataset.checksum, dataset.n_with_insight > 0, leakage)
+        is_unseen = library is not None or (is_retrieved and config.answer_leakage == "drop")
+        leakage = "keep" if is_unseen else config.answer_leakage
+        needs_insight = dataset.n_with_insight > 0 and not library
+        usable, causes = self._usable_rows(dataset.checksum, needs_insight, leakage)
         rows, left_out = usable.copy(), causes.copy()
         if config.shuffle_records:
             random.Random(config.seed).shuffle(rows)
-        n_library = config.library_size if is_retrieved else 0
-        library, rows, offset = rows[:n_library], rows[n_library:], config.eval_offset
+        n_held_out = config.library_size if is_retrieved and not library else 0
+        held_out, rows, offset = rows[:n_held_out], rows[n_held_out:], config.eval_offset
         if fixed is not None:
             rows, left_out, offset = _rows_of(db, config, dataset, fixed), Counter(), 0
         if excluded is not None:
@@ -80,30 +66,27 @@ class ItemChooser:
             rows = [row for row in rows if row not in taken]
         n_usable = len(rows)
         rows = rows[offset:][: config.sample_size]
-        if is_retrieved:
-            items = _retrieved(db, dataset, library, rows)
-            left_out["no retrieval hit"] = len(rows) - len(items)
+        items: list[Item]
+        if is_retrieved and library_keys(config):
+            source, searched = (library, None) if library else (dataset, held_out)
+            found, lost = retrieved_items(tx, config, dataset, rows, source, searched)
+            if has_other:
+                found = with_other_insights(tx, config, dataset, source, found)
+            items, left_out = list(found), left_out + lost
         else:
-            items = [Item(row, row if dataset.n_with_insight else None) for row in rows]
+            if is_retrieved:
+                items = _retrieved(db, dataset, held_out, rows)
+                left_out["no retrieval hit"] = len(rows) - len(items)
+            else:
+                items = [Item(row, row if dataset.n_with_insight else None) for row in rows]
+            if has_other:
+                items = with_other_cards(db, config.seed, dataset, items)
         if not items:
             raise InputError(_why_empty(config, dataset, +left_out, n_usable))
         if config.stop_when_decided and (fixed is not None or not config.shuffle_records):
             # The planned looks are valid only over a random order.
             random.Random(config.seed).shuffle(items)
         return Selection(items, +left_out)
-
-
-def with_other_cards(
-    db: Connection, config: RunConfig, dataset: Dataset, items: list[Item]
-) -> list[Item]:
-    parameters = {"checksum": dataset.checksum, "items": as_json(items), "seed": config.seed}
-    drawn = dict(db.execute(sql_file("plan/other_cards"), parameters).fetchall())
-    if len(drawn) < len(items):
-        raise InputError(
-            f'The part "other" needs another item\'s insight, and "{dataset.name}" has too few '
-            "different ones."
-        )
-    return [replace(item, other_row_index=drawn[item.row_index]) for item in items]
 
 
 def _usable_rows(
@@ -138,7 +121,7 @@ def _rows_of(db: Connection, config: RunConfig, dataset: Dataset, wanted: ItemSe
 def _rows_like(db: Connection, dataset: Dataset, items: ItemSet) -> set[int]:
     """Rows with one of these ids, or one of these questions under any id."""
     keys = set(items.values())
-    query = f"select row_index, question_id, question_key from {_KEYED_PROBLEMS}"
+    query = f"select row_index, question_id, question_key from {KEYED_PROBLEMS}"
     return {
         row
         for row, question_id, key in db.execute(query, [dataset.checksum]).fetchall()
@@ -151,7 +134,7 @@ def _retrieved(db: Connection, dataset: Dataset, library: list[int], rows: list[
         return []
     from irwh.plan.retrieval import Card, retrieve
 
-    query = f"select row_index, question_id, {POSED}, topic, question_key from {_KEYED_PROBLEMS}"
+    query = f"select row_index, question_id, {POSED}, topic, question_key from {KEYED_PROBLEMS}"
     cards = {row[0]: Card(*row) for row in db.execute(query, [dataset.checksum]).fetchall()}
     hits = retrieve([cards[row] for row in library], [cards[row] for row in rows])
     return [Item(row, hit.row_index, hit.score) for row, hit in zip(rows, hits, strict=True) if hit]
@@ -159,7 +142,7 @@ def _retrieved(db: Connection, dataset: Dataset, library: list[int], rows: list[
 
 def _why_empty(config: RunConfig, dataset: Dataset, left_out: Counter[str], n_usable: int) -> str:
     steps = [f"{count:,} left out ({cause})" for cause, count in left_out.items()]
-    if config.mode == "retrieved":
+    if config.mode == "retrieved" and not config.library:
         steps.append(f"library_size: {config.library_size} takes the first ones")
     if config.eval_offset >= n_usable > 0:
         steps.append(f"eval_offset: {config.eval_offset} skips all {n_usable:,} that remain")

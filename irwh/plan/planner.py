@@ -17,7 +17,8 @@ from irwh.plan.checks import check_primary, warn_of_first_rows
 from irwh.plan.environment import environment
 from irwh.plan.history import named_weights, with_history
 from irwh.plan.item_sets import ItemSet, item_set
-from irwh.plan.items import ItemChooser, with_other_cards
+from irwh.plan.items import ItemChooser
+from irwh.plan.library import load_library, with_settled_mode
 from irwh.plan.run_id import run_id
 from irwh.plan.runs import Run
 from irwh.plan.trials import TrialWriter
@@ -34,6 +35,7 @@ class _Design:
 
     run: Run
     dataset: Dataset
+    library: Dataset | None
     conditions: list[Condition]
     item_sets: tuple[ItemSet | None, ItemSet | None]
 
@@ -46,13 +48,18 @@ def plan_runs(
     `evaluators` holds each one's name in the scoring views. Without `study`, the runs' dataset
     and models name their study.
     """
+    configs = [with_settled_mode(tx, config) for config in configs]
     datasets: dict[str, Dataset] = {}
     designs = []
+    libraries = {
+        name: load_library(tx, name) for name in dict.fromkeys(c.library for c in configs) if name
+    }
     for config in configs:
         source = source_of(config)
         if repr(source) not in datasets:
             datasets[repr(source)] = load_dataset(tx, source)
-        designs.append(_design(tx, config, datasets[repr(source)], study))
+        library = libraries.get(config.library or "")
+        designs.append(_design(tx, config, datasets[repr(source)], library, study))
     ids = tuple(design.run.run_id for design in designs)
     if twice := [name for name, count in Counter(ids).items() if count > 1]:
         raise InputError(
@@ -78,47 +85,57 @@ def plan_runs(
     return [replace(design.run, config_run_ids=ids) for design in designs]
 
 
-def _design(tx: Session, config: RunConfig, dataset: Dataset, study: str | None) -> _Design:
+def _design(
+    tx: Session, config: RunConfig, dataset: Dataset, library: Dataset | None, study: str | None
+) -> _Design:
     conditions = compile_conditions(config)
-    _check_insights(config, dataset, conditions)
+    _check_insights(config, library or dataset, conditions)
     sets = (
         item_set(tx.db, config, "items_from", study),
         item_set(tx.db, config, "exclude_items_from", study),
     )
     key = model_key(config, dataset.checksum)
-    run = Run(run_id(config, dataset, conditions, key, sets), key, (), config)
-    return _Design(run, dataset, conditions, sets)
+    run = Run(run_id(config, dataset, conditions, key, sets, library), key, (), config)
+    return _Design(run, dataset, library, conditions, sets)
 
 
 def _add_trials(tx: Session, designs: Sequence[_Design]) -> list[Row]:
     """Draft the trials of the runs that lack some. Gives each run's `n_items` and `selection`."""
     ids = {"run_ids": [design.run.run_id for design in designs]}
     whole = {row["run_id"]: row for row in rows(tx.db, sql_file("plan/whole_runs"), ids)}
-    chooser, writer = ItemChooser(tx.db), TrialWriter(tx)
+    chooser, writer = ItemChooser(tx), TrialWriter(tx)
     selections = []
     for design in designs:
         run, dataset = design.run, design.dataset
         if known := whole.get(run.run_id):
             n_items, left_out = known["n_items"], json.loads(known["selection"])
         else:
-            selection = chooser.choose(run.config, dataset, *design.item_sets)
+            has_other = any(SLOTS["other"] in each.slots for each in design.conditions)
+            selection = chooser.choose(
+                run.config, dataset, *design.item_sets, design.library, has_other
+            )
             items, left_out = selection.items, selection.left_out
-            if any(SLOTS["other"] in condition.slots for condition in design.conditions):
-                items = with_other_cards(tx.db, run.config, dataset, items)
             writer.add(run, dataset.checksum, items, design.conditions)
             n_items = len(items)
         selections.append({"n_items": n_items, "selection": left_out})
     return selections
 
 
+def _shows_insight(condition: Condition) -> bool:
+    return not {SLOTS["i"], SLOTS["other"]}.isdisjoint(condition.slots)
+
+
 def _check_insights(config: RunConfig, dataset: Dataset, conditions: Sequence[Condition]) -> None:
     if dataset.n_with_insight:
         return
-    lack = f'"{dataset.name}" has no insights. Name their column with field_skill_text'
+    lack = (
+        f'"{dataset.name}" has no insights. Name their column with field_skill_text, have irwh '
+        "distill write them, or take another dataset's with library"
+    )
     if config.mode == "retrieved":
         raise InputError(f'mode: "retrieved" needs a library, and {lack}.')
     for condition in conditions:
-        if {SLOTS["i"], SLOTS["other"]}.intersection(condition.slots):
+        if _shows_insight(condition):
             raise InputError(
                 f"k_values: {condition.label} is {condition.recipe}, and {lack}, or use recipes "
                 'without one: "experiments": {"0": "{q}", "1": "{q, sep, q}"}.'
@@ -128,12 +145,16 @@ def _check_insights(config: RunConfig, dataset: Dataset, conditions: Sequence[Co
 def _settings(design: _Design) -> Row:
     config = design.run.config
     resolved = config.model_dump(mode="json")
+    has_insights = any(map(_shows_insight, design.conditions))
     # Settings that are also columns of `plans` keep their names there.
     return {key: resolved[key] for key in tables()["plans"].columns if key in resolved} | {
         "run_id": design.run.run_id,
         "origin": "planned",
         "dataset": design.dataset.name,
         "dataset_checksum": design.dataset.checksum,
+        "library": design.library and design.library.name,
+        "library_checksum": design.library and design.library.checksum,
+        "distilled_by": (design.library or design.dataset).distilled_by if has_insights else None,
         "model_key": design.run.model_key,
         "label": config.label or config.model,
         "named_contrasts": named_weights(config.contrasts),

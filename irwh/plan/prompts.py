@@ -13,7 +13,7 @@ from irwh.config.conversations import ESCAPED_RS, MARK, RS, conversation_text, m
 from irwh.config.parts import SLOTS, split_layout, with_slots
 from irwh.config.recipes import Condition
 from irwh.errors import InputError
-from irwh.plan.items import Item, as_json
+from irwh.plan.item import Item, LibraryItem, as_json
 from irwh.plan.slots import text_sql
 from irwh.resources import sql_file
 from irwh.store.arrays import integer_array, text_array
@@ -27,7 +27,8 @@ BATCH_CHARS = 32_000_000
 BATCHES_AHEAD = 2
 _BATCH_ROWS = 1024
 
-# The slots that each column of `computed.chosen_items` finds a row of `problems` for.
+# The slots that each column of `computed.chosen_items` finds a row for: a row of `problems` or, by a
+# hash, of `retrieved_insights`.
 SlotsByRow = dict[str, list[str]]
 Texts = list[str]
 
@@ -50,8 +51,10 @@ def add_prompts(
 
 def _slots_by_row(items: list[Item], conditions: Sequence[Condition]) -> SlotsByRow:
     row_of = {SLOTS["other"]: "other_row_index"}
+    if isinstance(items[0], LibraryItem):
+        row_of = {SLOTS["i"]: "insight_hash", SLOTS["other"]: "other_hash"}
     # An item's own insight is read in the same pass as its question.
-    if any(item.skill_row_index != item.row_index for item in items):
+    elif any(item.skill_row_index != item.row_index for item in items):
         row_of[SLOTS["i"]] = "skill_row_index"
     by_row: SlotsByRow = {}
     for slot in dict.fromkeys(slot for each in conditions for slot in each.slots):
@@ -165,9 +168,12 @@ def _size_terms(condition: Condition, slots: list[str]) -> list[int]:
 
 def _texts(db: Connection, by_row: SlotsByRow) -> Iterator[Texts]:
     def read(row: str, slots: list[str]) -> Iterator[Sequence[str | None]]:
-        keys = f"select item_index as position, dataset_checksum, {row} as row_index"
+        table, key = "problems", f"dataset_checksum, {row} as row_index"
+        if row.endswith("_hash"):
+            table, key = "retrieved_insights", f"{row} as insight_hash"
+        keys = f"select item_index as position, {key} from computed.chosen_items"
         columns = ", ".join(map(text_sql, slots))
-        found = texts_in_order(db, "problems", columns, f"{keys} from computed.chosen_items")
+        found = texts_in_order(db, table, columns, keys)
         return (texts or [None] * len(slots) for texts in found)
 
     for found in zip(*(read(*each) for each in by_row.items()), strict=True):

@@ -1,4 +1,4 @@
-"""BM25 top-1 retrieval of another row's card.
+"""BM25 retrieval of other rows' cards.
 
 rank-bm25 gives the corpus statistics. Its `get_scores` walks every document for every token, so
 queries are scored here in batches: frequent terms by a matrix product, the rest by postings.
@@ -27,11 +27,15 @@ _CONTENDER, _TIE = 1 - 1e-4, 1 - 1e-12
 
 class Card(NamedTuple):
     row_index: int
-    question_id: str
+    # None for a query whose id means nothing in the library.
+    question_id: str | None
+    # In a library, the text that is searched.
     question: str
     topic: str | None
     # Equal for cards of the same question.
     question_key: Hashable
+    # Equal for cards with the same insight.
+    insight_key: Hashable = None
 
 
 class Hit(NamedTuple):
@@ -56,29 +60,40 @@ def document(card: Card) -> list[str]:
 
 
 def retrieve(library: Sequence[Card], queries: Sequence[Card]) -> list[Hit | None]:
-    """Each query's best card with a score above 0; on a tie, the earlier in `library`.
+    """Each query's best card, if it has one."""
+    return [hits[0] if hits else None for hits in ranked(library, queries, 1)]
 
-    A card with the query's id, or its question apart from case and spacing, is never taken.
+
+def ranked(library: Sequence[Card], queries: Sequence[Card], n_cards: int) -> list[list[Hit]]:
+    """Each query's best cards with a score above 0; on a tie, the earlier in `library`.
+
+    A card with the query's id, or its question apart from case and spacing, is never taken. Nor
+    is one insight taken twice, which would be a repetition that no recipe asked for.
     """
-    if not library or not queries:
-        return [None] * len(queries)
+    if not queries or not any(map(document, library)):
+        return [[] for _ in queries]
     index = _Index(library)
-    by_id, by_question = defaultdict(list), defaultdict(list)
+    by_id, by_question, by_insight = defaultdict(list), defaultdict(list), defaultdict(list)
     for place, card in enumerate(library):
         by_id[card.question_id].append(place)
         by_question[card.question_key].append(place)
+        by_insight[card.insight_key].append(place)
     counted = [index.count(query.question) for query in queries]
-    hits: list[Hit | None] = []
+    found = []
     for query, counts, scores in zip(queries, counted, index.rough_scores(counted), strict=True):
         scores[by_id[query.question_id] + by_question[query.question_key]] = 0
-        if (top := scores.max()) <= 0:
-            hits.append(None)
-            continue
-        contenders = np.flatnonzero(scores >= top * _CONTENDER)
-        exact = index.exact_scores(counts, contenders)
-        best = np.argmax(exact >= exact.max() * _TIE)
-        hits.append(Hit(library[contenders[best]].row_index, float(exact[best])))
-    return hits
+        hits: list[Hit] = []
+        while (top := scores.max()) > 0:
+            contenders = np.flatnonzero(scores >= top * _CONTENDER)
+            exact = index.exact_scores(counts, contenders)
+            best = np.argmax(exact >= exact.max() * _TIE)
+            card = library[contenders[best]]
+            hits.append(Hit(card.row_index, float(exact[best])))
+            if len(hits) == n_cards:
+                break
+            scores[by_insight[card.insight_key]] = 0
+        found.append(hits)
+    return found
 
 
 class _Index:

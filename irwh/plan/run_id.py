@@ -27,6 +27,7 @@ def run_id(
     conditions: Sequence[Condition],
     model_key: str,
     item_sets: tuple[ItemSet | None, ItemSet | None],
+    library: Dataset | None = None,
 ) -> str:
     fixed, excluded = item_sets
     defining = config.model_dump(
@@ -37,12 +38,18 @@ def run_id(
     ) | {
         "shuffle_records": bool(config.shuffle_records),
         "dataset": dataset.checksum,
-        "library_size": config.library_size if config.mode == "retrieved" else None,
+        "library_size": config.library_size if config.mode == "retrieved" and not library else None,
         "items": fixed and list(fixed),
         "excluded": excluded and sorted(excluded),
         "conditions": list(map(_defining, conditions)),
         "model_key": model_key,
     }
+    later = {
+        "library": library and library.checksum,
+        "cards_per_item": config.cards_per_item > 1 and config.cards_per_item,
+        "index_fields": sorted(set(config.index_fields or ())),
+    }
+    defining |= {key: given for key, given in later.items() if given}
     return readable_id([config.experiment_name, dataset.name, config.model], digest(defining))
 
 

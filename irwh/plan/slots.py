@@ -6,13 +6,13 @@ from irwh.config.parts import COLUMN, FIELD_NAMES, PIECES, SLOTS, slots_in
 from irwh.config.recipes import Condition
 from irwh.errors import InputError, suggest
 from irwh.load.posed import POSED
-from irwh.plan.items import Item
+from irwh.plan.item import Item
 from irwh.plan.runs import Run
 from irwh.resources import sql_file
 from irwh.store.db import Row, literal, rows, value
 from irwh.store.session import Session
 
-_COLUMNS = ("question_id", "answer", "topic", "difficulty")
+COLUMNS = ("question_id", "answer", "topic", "difficulty")
 # SQL over `problems` for each slot's text.
 _TEXTS = {
     SLOTS["q"]: POSED,
@@ -22,7 +22,7 @@ _TEXTS = {
     "{stem}": "question",
     "{options}": "lettered_options(choices)",
     f"{{{COLUMN}accepted_answers}}": "array_to_string(accepted_answers, ', ')",
-    **{f"{{{COLUMN}{name}}}": name for name in _COLUMNS},
+    **{f"{{{COLUMN}{name}}}": name for name in COLUMNS},
 }
 # A column that gives the answer away for more than this share of the items is refused.
 MOST_LEAKING = 0.5
@@ -53,7 +53,7 @@ def checked_pieces(
         where = f"The recipe for {condition.label} needs {{{name}}}"
         if not found["n_in_dataset"]:
             keys = value(tx.db, sql_file("plan/column_names"), [checksum])
-            known = {*keys, *FIELD_NAMES, *_COLUMNS} - {name}
+            known = {*keys, *FIELD_NAMES, *COLUMNS} - {name}
             advice = f"{suggest(name, known, most=30)} Write {{{{ and }}}} for a plain brace."
             advice = advice if COLUMN in slot else "Leave it out of the recipe."
             raise InputError(f"{where}, which no problem of the dataset has. {advice}")

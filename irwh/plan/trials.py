@@ -6,7 +6,7 @@ from irwh.config.parts import SLOTS
 from irwh.config.recipes import Condition
 from irwh.errors import InputError
 from irwh.plan.contents import contents_of
-from irwh.plan.items import Item
+from irwh.plan.item import Item
 from irwh.plan.runs import Run
 from irwh.plan.slots import checked_pieces
 from irwh.resources import sql_file

@@ -8,6 +8,7 @@ from irwh.report import wording
 from irwh.report.choices import choice_cautions
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.wording import short
+from irwh.store.db import Row
 from irwh.text import counted
 
 NO_CONTRASTS = (
@@ -87,12 +88,21 @@ def leaked_items(n_items: int) -> str:
     )
 
 
+def _distilled(settings: Row) -> str:
+    wrote = f"A model ({settings['distilled_by']}) wrote the insights with the answer known"
+    if settings["mode"] == "retrieved":
+        return f"{wrote}, each for another question than the one that it is shown with."
+    return f"{wrote}. They may give away more of it than a leak check finds."
+
+
 def _run_cautions(run: RunSummary) -> list[str]:
     def total(column: str) -> int:
         return sum(condition[column] for condition in run.conditions)
 
     settings = run.settings
     found = [note] if (note := evaluator_note(run)) else []
+    if settings["distilled_by"]:
+        found.append(_distilled(settings))
     found += choice_cautions(run.choices, settings["n_items"])
     if n_repeated := settings["n_items"] - (settings["n_questions"] or settings["n_items"]):
         found.append(repeated_rows(n_repeated, settings["n_questions"]))
@@ -213,8 +223,9 @@ def method(report: ReportData) -> str:
 
 def run_line(run: RunSummary) -> str:
     given = run.settings
+    library = f" from {given['library']}" if given["library"] else ""
     return (
-        f"{run.label} ({given['provider']}) on {given['dataset']}, {given['mode']} mode: "
+        f"{run.label} ({given['provider']}) on {given['dataset']}, {given['mode']} mode{library}: "
         f"{counted(given['n_items'], 'item')}, {counted(len(run.conditions), 'condition')}, "
         f"{counted(given['repeats'], 'repeat')}."
     )

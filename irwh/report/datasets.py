@@ -57,9 +57,12 @@ def _middle_cut(text: str) -> str:
 
 def readings_text(db: Connection, run_ids: Sequence[str]) -> str:
     """How each dataset of these runs was read."""
-    query = "select distinct dataset, dataset_checksum from runs where run_id in ? order by all"
+    query = (
+        "select distinct unnest([dataset, library]), unnest([dataset_checksum, library_checksum]) "
+        "from runs where run_id in ? order by all"
+    )
     used = db.execute(query, [list(run_ids)]).fetchall()
-    return "\n\n".join(loaded_text(stored_dataset(db, *version)) for version in used)
+    return "\n\n".join(loaded_text(stored_dataset(db, *version)) for version in used if version[0])
 
 
 def listed_text(row: Row) -> str:

@@ -1,15 +1,16 @@
 """One item under every condition of a run."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irwh.config.conversations import messages_of
 from irwh.errors import InputError, suggest
-from irwh.load.posed import with_problems
+from irwh.load.posed import shown_insights, with_problems
 from irwh.report.layout import Table, heading, table_text
 from irwh.report.wording import condition_name, number, prompt_text
 from irwh.resources import sql_file
-from irwh.store.db import Connection, Row, rows, value
+from irwh.store.db import Connection, Row, literal, rows
 from irwh.store.texts import with_texts
 from irwh.text import plain
 
@@ -24,6 +25,8 @@ class Item:
     answer: str | None
     skill_text: str | None
     trials: list[Row]
+    # The id and score of each card that the insight is made of, if it is from a library.
+    cards: Sequence[tuple[str, float]] = ()
 
 
 def with_replies(db: Connection, trials: list[Row]) -> list[Row]:
@@ -38,11 +41,16 @@ def read_item(db: Connection, run_id: str, question_id: str) -> Item:
         known = [name for (name,) in db.execute(query, [run_id]).fetchall()]
         raise InputError(f'Run {run_id} has no item "{question_id}". {suggest(question_id, known)}')
     trials = with_texts(db, trials, "prompts", ["prompt"])
-    query = "select skill_row_index from trials where run_id = ? and question_id = ? limit 1"
-    card = trials[0] | {"row_index": value(db, query, [run_id, question_id])}
+    first = (
+        f"select *, 0 as position from trials where run_id = {literal(run_id)} "
+        f"and item_index = {trials[0]['item_index']} limit 1"
+    )
+    [insight] = shown_insights(db, "skill_text", first)
+    [shown] = rows(db, first)
+    cards = list(zip(shown["skill_source_ids"] or (), shown["retrieval_scores"] or (), strict=True))
     [own] = with_problems(db, trials[:1])
-    [card] = with_texts(db, [card], "problems", ["skill_text"])
-    return Item(run_id, question_id, own["question"], own["answer"], card["skill_text"], trials)
+    skill_text = insight[0] if insight else None
+    return Item(run_id, question_id, own["question"], own["answer"], skill_text, trials, cards)
 
 
 def item_text(item: Item, width: int) -> str:
@@ -67,9 +75,11 @@ def item_text(item: Item, width: int) -> str:
         for trial in trials
     ]
     header = ["k recipe", "outcome", "answer", "rule", "out tokens"]
+    sources = ", ".join(f"{source} (score {score:.2f})" for source, score in item.cards)
     blocks = [
         section(f"Question {item.question_id}", item.question),
         section("Insight", item.skill_text),
+        section("Retrieved from", sources or None),
         section("Gold answer", item.answer),
         table_text(Table("Answers", header, body, n_labels=4), width),
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from irwh.load.posed import POSED
+from irwh.load.posed import POSED, shown_insights
 from irwh.resources import sql_file
 from irwh.store.db import Connection, literals
 from irwh.store.texts import texts_in_order
@@ -18,10 +18,9 @@ def result_texts(
     """`TEXT_COLUMNS` for each trial of these runs in `ORDER`, each put through a SQL expression."""
     question, insight, response, reasoning = map(expression.format, (POSED, *TEXT_COLUMNS[1:]))
     trials = sql_file("score/result_keys").format(run_ids=literals(run_ids))
-    cards = f"select position, dataset_checksum, skill_row_index as row_index from ({trials})"
     for own, card, reply in zip(
         texts_in_order(db, "problems", question, trials),
-        texts_in_order(db, "problems", insight, cards),
+        shown_insights(db, insight, trials),
         texts_in_order(db, "responses", f"{response}, {reasoning}", trials),
         strict=True,
     ):

@@ -121,8 +121,11 @@ class Session(Transaction):
     def _partitions_of(self, run_ids: Collection[str]) -> set[str]:
         if not (plans := self.files()["plans"]):
             return set()
-        columns = "run_id, model_key, dataset_checksum"
-        query = f"select distinct {columns} from {parquet_scan(plans)} where run_id in ?"
+        scan = parquet_scan(plans)
+        if not self._is_current_format:
+            scan = f"({tables()['plans'].with_all_columns(parquet_scan(plans, 'union_by_name = true'))})"
+        columns = "run_id, model_key, dataset_checksum, library_checksum"
+        query = f"select distinct {columns} from {scan} where run_id in ?"
         return {name for row in self.db.execute(query, [list(run_ids)]).fetchall() for name in row}
 
     def _jobs_of(self, ids: Collection[str]) -> dict[str, str]:

@@ -17,4 +17,9 @@ create table loads (
 
 -- In a study:
 from stored.loads
-semi join (select dataset as name, dataset_checksum from runs) using (name, dataset_checksum)
+semi join (
+    select
+        unnest([dataset, library]) as name,
+        unnest([dataset_checksum, library_checksum]) as dataset_checksum
+    from runs
+) using (name, dataset_checksum)

@@ -33,6 +33,9 @@ create table plans (
     answered_ks integer[],  -- the conditions that had a fifth of their responses already
     n_samples integer,  -- this sample, and the earlier ones that it grew from
     factors struct(factor varchar, level varchar)[],  -- the run's cell of the grid
+    library varchar,  -- the other dataset that its insights are retrieved from
+    library_checksum varchar,
+    distilled_by varchar,  -- the model that wrote its insights, if `irwh distill` made them
     primary key (run_id, planned_at)
 );
 

@@ -20,4 +20,6 @@ create table problems (
 
 -- In a study:
 -- A dataset version stays whole, so that its checksum holds.
-from stored.problems semi join runs using (dataset_checksum)
+from stored.problems
+semi join (select unnest([dataset_checksum, library_checksum]) as dataset_checksum from runs)
+    using (dataset_checksum)

@@ -13,6 +13,15 @@ with faults as (
     from trials
     anti join problems using (dataset_checksum, row_index)
     union all
+    select 'retrieved insights do not match their hash', insight_hash
+    from retrieved_insights
+    where sha256(skill_text) is distinct from insight_hash
+    union all
+    select 'trials have no retrieved insight', run_id
+    from trials
+    anti join retrieved_insights using (insight_hash)
+    where insight_hash is not null
+    union all
     select 'trials have no run', run_id from trials anti join runs using (run_id)
     union all
     select 'trials have no condition', run_id from trials anti join conditions using (run_id, k)

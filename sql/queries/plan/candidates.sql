@@ -3,8 +3,7 @@ select
     row_index,
     case
         when $has_insights and skill_text is null then 'no insight'
-        when $leakage = 'substring' and length(gold_text(answer, choices)) <= 40
-            and contains(lower(skill_text), lower(gold_text(answer, choices)))
+        when $leakage = 'substring' and holds_answer(skill_text, gold_text(answer, choices))
             then 'answer is a substring of the insight'
         when $leakage = 'drop' and row_index in (
             select row_index from leaking_problems

@@ -4,9 +4,11 @@ with items as (
         from_json(
             $items,
             '[{"item_index": "bigint", "row_index": "bigint", "skill_row_index": "bigint",
-               "retrieval_score": "double", "other_row_index": "bigint"}]'
+               "retrieval_score": "double", "other_row_index": "bigint",
+               "insight_hash": "text", "skill_source_ids": ["text"], "retrieval_scores": ["double"],
+               "other_hash": "text", "other_source_ids": ["text"]}]'
         ),
-        recursive := true
+        max_depth := 2
     )
 ),
 
@@ -18,8 +20,8 @@ select
     items.*,
     $checksum as dataset_checksum,
     problem.question_id,
-    card.question_id as skill_source_id,
-    other_card.question_id as other_source_id
+    coalesce(skill_source_ids[1], card.question_id) as skill_source_id,
+    coalesce(other_source_ids[1], other_card.question_id) as other_source_id
 from items
 inner join ids as problem on items.row_index = problem.row_index
 left join ids as card on items.skill_row_index = card.row_index

@@ -16,7 +16,11 @@ select
     retrieval_score,
     if(has_other, other_source_id, null) as other_source_id,
     $seed as seed,
-    derived_seed($sampling_seed::bigint, repeat_idx) as sampling_seed
+    derived_seed($sampling_seed::bigint, repeat_idx) as sampling_seed,
+    insight_hash,
+    skill_source_ids,
+    retrieval_scores,
+    if(has_other, other_source_ids, null) as other_source_ids
 from computed.rendered
 inner join computed.chosen_items using (item_index)
 inner join (

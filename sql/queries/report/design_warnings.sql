@@ -1,10 +1,8 @@
 -- For each run, what a dry run should say about its sample.
 with leaks as (
     select run_id, count(*) as n_leaked
-    from run_items
-    semi join leaking_insights using (dataset_checksum, row_index)
+    from leaking_items
     semi join leak_checked_runs using (run_id)
-    where skill_row_index = row_index
     group by run_id
 )
 

@@ -18,10 +18,7 @@ with decided as (
 ),
 
 leaks as (
-    select distinct run_id, item_index, true as has_leaking_insight
-    from trials
-    semi join leaking_insights using (dataset_checksum, row_index)
-    where skill_row_index = row_index
+    select run_id, item_index, true as has_leaking_insight from leaking_items
 )
 
 select

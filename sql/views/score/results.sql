@@ -16,8 +16,8 @@ select
     posed_question(problems.passage, problems.question, problems.choices) as question,
     problems.answer as gold_answer,
     trials.skill_source_id,
-    cards.skill_text_hash,
-    cards.skill_text,
+    coalesce(trials.insight_hash[:16], cards.skill_text_hash) as skill_text_hash,
+    coalesce(retrieved.skill_text, cards.skill_text) as skill_text,
     trials.retrieval_score, trials.other_source_id, trials.prompt_chars,
     trials.seed, trials.sampling_seed,
     responses.response_text, responses.reasoning_text,
@@ -25,7 +25,8 @@ select
     runs.max_tokens,
     runs.max_token_warning_ratio as warning_ratio,
     token_threshold(runs.max_tokens, runs.max_token_warning_ratio) as warning_threshold,
-    coalesce(missing.error.message, missing.error.kind) as error
+    coalesce(missing.error.message, missing.error.kind) as error,
+    trials.skill_source_ids, trials.retrieval_scores
 from scores
 inner join runs on scores.run_id = runs.run_id
 inner join trials
@@ -35,6 +36,7 @@ left join stored.problems
     on scores.dataset_checksum = problems.dataset_checksum and scores.row_index = problems.row_index
 left join cards
     on trials.dataset_checksum = cards.dataset_checksum and trials.skill_row_index = cards.row_index
+left join retrieved_insights as retrieved on trials.insight_hash = retrieved.insight_hash
 left join missing_requests as missing
     on scores.prompt_hash = missing.prompt_hash and scores.model_key = missing.model_key
     and scores.repeat_idx = missing.repeat_idx

@@ -1,0 +1,32 @@
+"""A chosen item, and where its insights come from."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Item:
+    """Rows of `problems`: the item's own, and those whose insights it is shown."""
+
+    row_index: int
+    skill_row_index: int | None
+    retrieval_score: float | None = None
+    other_row_index: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LibraryItem(Item):
+    """An item whose insights are rows of `retrieved_insights`, each made of a library's cards."""
+
+    insight_hash: str
+    # The cards' rows and ids in the library, and their scores. The best comes first.
+    card_rows: list[int]
+    skill_source_ids: list[str]
+    retrieval_scores: list[float]
+    other_hash: str | None = None
+    other_source_ids: list[str] | None = None
+
+
+def as_json(items: Sequence[Item]) -> str:
+    return json.dumps([{"item_index": index, **vars(item)} for index, item in enumerate(items)])
