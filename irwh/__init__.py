@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from irwh.fetch.estimate import Estimate
     from irwh.load.dataset import Dataset
     from irwh.report.compare import Comparison
+    from irwh.report.distilled import Distilled
     from irwh.report.findings import Finding
     from irwh.report.item import Item
     from irwh.report.labels import LabelReport
@@ -33,10 +34,32 @@ if TYPE_CHECKING:
     from irwh.score.review import Case
 
 __all__ = [
-    "BatchRead", "BatchReleased", "BatchWritten", "Case", "Comparison", "Dataset", "Estimate",
-    "Finding", "Imported", "InputError", "IrwhError", "Item", "LabelReport", "Labelled", "Listener",
-    "Outcome", "Preview", "StderrListener", "Study", "Tally", "Verification", "Warehouse",
-    "connect", "load_table", "run",
+    "BatchRead",
+    "BatchReleased",
+    "BatchWritten",
+    "Case",
+    "Comparison",
+    "Dataset",
+    "Distilled",
+    "Estimate",
+    "Finding",
+    "Imported",
+    "InputError",
+    "IrwhError",
+    "Item",
+    "LabelReport",
+    "Labelled",
+    "Listener",
+    "Outcome",
+    "Preview",
+    "StderrListener",
+    "Study",
+    "Tally",
+    "Verification",
+    "Warehouse",
+    "connect",
+    "load_table",
+    "run",
 ]  # fmt: skip
 
 # Each name's module. They are imported on first use, so that `irwh --help` waits for none of them.
@@ -47,6 +70,7 @@ _MODULES = {
     "Case": "score.review",
     "Comparison": "report.compare",
     "Dataset": "load.dataset",
+    "Distilled": "report.distilled",
     "Estimate": "fetch.estimate",
     "Finding": "report.findings",
     "Imported": "exchange.imports",

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from irwh.fetch.batch_results import BatchRead
     from irwh.load.dataset import Dataset
     from irwh.report.compare import Comparison
+    from irwh.report.distilled import Distilled
 
 
 class Warehouse:
@@ -94,6 +95,27 @@ class Warehouse:
 
         with self._store.open() as tx:
             return preview_runs(tx, draft_runs(tx, config, settings))
+
+    def distill(
+        self,
+        config: ConfigSource = None,
+        *,
+        name: str,
+        from_run: str | None = None,
+        prompt: PathLike | None = None,
+        dry_run: bool = False,
+        **settings: Any,
+    ) -> Distilled:
+        """Have the config's model write an insight for each problem, and store them as `name`.
+
+        It is shown the dataset's worked solution or, with `from_run`, that run's attempt. `prompt`
+        is a file that replaces our prompt. An incomplete fetch returns: see `exit_code`.
+        """
+        self._store.warm_up()
+        from irwh.api.distilling import distill
+
+        file = None if prompt is None else Path(prompt).expanduser()
+        return distill(self._store, config, settings, name, from_run, file, dry_run)
 
     def study(self, *names: str, config: ConfigSource = None) -> Study:
         """The runs that the names or the config mean, or else those of the last config planned.

@@ -5,13 +5,13 @@ import gc
 import io
 import sys
 
-from irwh.cli import data, judging, reading, reviewing, running, viewing
+from irwh.cli import data, distilling, judging, reading, reviewing, running, viewing
 from irwh.cli.app import app
 from irwh.cli.failures import explain
 from irwh.errors import InputError
 from irwh.text import plain
 
-__all__ = ["data", "judging", "main", "reading", "reviewing", "running", "viewing"]
+__all__ = ["data", "distilling", "judging", "main", "reading", "reviewing", "running", "viewing"]
 
 
 def _arranged(words: list[str]) -> list[str]:

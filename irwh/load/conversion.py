@@ -1,7 +1,7 @@
 """Drafting a source's rows of `problems`. It imports pyarrow, which a finished run does without."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from irwh.load.row_checks import check_options_are_shown, n_repeats, without_con
 from irwh.load.source import Source
 from irwh.load.spool import Spool
 from irwh.load.staging import stage
+from irwh.load.stored_rows import in_batches
 from irwh.load.unused_columns import (
     check_alternatives_are_no_options,
     check_answers_are_no_indexes,
@@ -73,7 +74,12 @@ def add_problems(tx: Session, source: Source, files: Sequence[Path], is_publishe
 
 
 def add_reshuffled(tx: Session, checksum: str, seed: int) -> Row:
-    return _stored(tx, Spool(reshuffled(tx.db, checksum, seed), tx.scratch / _SPOOL))
+    return add_rows(tx, reshuffled(tx.db, checksum, seed))
+
+
+def add_rows(tx: Session, problems: Iterable[Row]) -> Row:
+    """`add_problems` for rows that were made from `stored_rows`."""
+    return _stored(tx, Spool(in_batches(problems), tx.scratch / _SPOOL))
 
 
 def _stored(tx: Session, spool: Spool) -> Row:

@@ -61,7 +61,7 @@ def load_dataset(tx: Session, source: Source, refresh: bool = False) -> Dataset:
         load = _load(tx, source, entry, refresh)
     load |= {"name": source.name, "source": _origin(source), "loaded_at": now()}
     _tell_what_changed(tx, load)
-    return _add_load(tx, load)
+    return add_load(tx, load)
 
 
 def stored_dataset(db: Connection, name: str, checksum: str) -> Dataset:
@@ -222,7 +222,7 @@ def _with_other_order(tx: Session, row: Row, seed: int) -> Dataset:
         }
         load |= add_reshuffled(tx, row["checksum"], seed) | {"reading": json.dumps(account)}
     name = f"{row['name']}-seed{seed}"
-    return _add_load(tx, load | {"name": name, "source_key": key, "loaded_at": now()})
+    return add_load(tx, load | {"name": name, "source_key": key, "loaded_at": now()})
 
 
 def _tell_what_changed(tx: Session, load: Row) -> None:
@@ -249,7 +249,7 @@ def _tell_what_changed(tx: Session, load: Row) -> None:
         )
 
 
-def _add_load(tx: Session, load: Row) -> Dataset:
+def add_load(tx: Session, load: Row) -> Dataset:
     """Add to `loads`, unless this source is known and its version is the name's latest."""
     query = "select dataset_checksum, source_key from loads where name = ? order by loaded_at desc"
     earlier = tx.db.execute(query, [load["name"]]).fetchall()

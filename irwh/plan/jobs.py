@@ -26,12 +26,14 @@ def draft_job(
     prompts: str | Batches,
     parameters: Parameters = None,
     run_ids: Collection[str] = (),
+    variant: str | None = None,
 ) -> Run:
     """Draft a job that sends each distinct prompt once, as a lone user message.
 
     `prompts` is a query on `tx`, or Arrow batches, with a column `prompt`. The purpose, study,
-    model key and `run_ids` make the job's id, so drafting it again only adds the new prompts. With
-    no `max_cost` of its own it takes the study's. A narrowed session sees it after the next `show`.
+    model key, `run_ids` and any `variant` make the job's id, so drafting it again only adds the new
+    prompts. With no `max_cost` of its own it takes the study's. A narrowed session sees it after
+    the next `show`.
     """
     if named_provider(config).answers_with_gold:
         raise InputError(
@@ -41,7 +43,8 @@ def draft_job(
     max_cost = _max_cost_of(tx, study) if config.max_cost is None else config.max_cost
     config = config.model_copy(update={"max_cost": max_cost, "output_root": None})
     key, served = model_key(config, ""), sorted(run_ids)
-    job_id = f"{purpose}-job-{digest([purpose, study, key, served])[:12]}"
+    defining = [purpose, study, key, served, *([variant] if variant else [])]
+    job_id = f"{purpose}-job-{digest(defining)[:12]}"
     job = Run(job_id, key, (), config, purpose)
     if isinstance(prompts, str):
         prompts = query_batches(tx.db.sql(f"select prompt from ({prompts})", params=parameters))

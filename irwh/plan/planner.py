@@ -51,9 +51,8 @@ def plan_runs(
     configs = [with_settled_mode(tx, config) for config in configs]
     datasets: dict[str, Dataset] = {}
     designs = []
-    libraries = {
-        name: load_library(tx, name) for name in dict.fromkeys(c.library for c in configs) if name
-    }
+    names = dict.fromkeys(config.library for config in configs if config.library)
+    libraries = {name: load_library(tx, name) for name in names}
     for config in configs:
         source = source_of(config)
         if repr(source) not in datasets:

@@ -27,8 +27,8 @@ BATCH_CHARS = 32_000_000
 BATCHES_AHEAD = 2
 _BATCH_ROWS = 1024
 
-# The slots that each column of `computed.chosen_items` finds a row for: a row of `problems` or, by a
-# hash, of `retrieved_insights`.
+# The slots that each column of `computed.chosen_items` finds a row for: a row of `problems` or,
+# by a hash, of `retrieved_insights`.
 SlotsByRow = dict[str, list[str]]
 Texts = list[str]
 

@@ -123,7 +123,8 @@ class Session(Transaction):
             return set()
         scan = parquet_scan(plans)
         if not self._is_current_format:
-            scan = f"({tables()['plans'].with_all_columns(parquet_scan(plans, 'union_by_name = true'))})"
+            older = parquet_scan(plans, "union_by_name = true")
+            scan = f"({tables()['plans'].with_all_columns(older)})"
         columns = "run_id, model_key, dataset_checksum, library_checksum"
         query = f"select distinct {columns} from {scan} where run_id in ?"
         return {name for row in self.db.execute(query, [list(run_ids)]).fetchall() for name in row}
