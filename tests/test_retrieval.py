@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from irwh.plan.retrieval import Card, Statistics, document, retrieve, tokens
+from irwh.plan.retrieval import Card, Statistics, document, ranked, retrieve, tokens
 
 WORDS = st.sampled_from(["a", "A", "b", "?", *(f"w{number}" for number in range(20))])
 TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=8).map(" ".join), min_size=2, max_size=40)
@@ -30,3 +30,16 @@ def test_the_same_question_or_id_is_never_a_hit():
     ]
     assert retrieve(library, [Card(3, "q", "add two", None, 0)]) == [None]
     assert retrieve(library[2:], library) == [None] * 3
+
+
+@given(TEXTS, st.integers(2, 5))
+def test_ranked_hits_are_the_best_of_each_insight_in_order(texts, n_cards):
+    library = [Card(row, str(row), text, None, row, row // 2) for row, text in enumerate(texts)]
+    query = Card(-1, None, texts[0], None, -1)
+    [hits] = ranked(library, [query], n_cards)
+    best = {}
+    if tokens(query.question):
+        scores = Statistics(list(map(document, library))).get_scores(tokens(query.question))
+        for row in sorted(scores.nonzero()[0], key=lambda row: -round(scores[row], 10)):
+            best.setdefault(row // 2, (row, pytest.approx(scores[row])))
+    assert hits == list(best.values())[:n_cards]

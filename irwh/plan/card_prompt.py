@@ -50,12 +50,14 @@ class CardPrompt:
         self._paragraphs = list(map(split_layout, re.split(r"\n[ \t]*\n", text)))
 
     def filled(self, texts: Mapping[str, str | None]) -> str:
-        fills = {None: "", **{f"{{{name}}}": text or "" for name, text in texts.items()}}
+        fills = {f"{{{name}}}": text or "" for name, text in texts.items()}
         kept = []
         for pieces in self._paragraphs:
             slots = [slot for _, slot in pieces if slot]
             if "{question}" in slots or all(fills[slot] for slot in slots):
-                kept.append("".join(words + fills[slot] for words, slot in pieces))
+                kept.append(
+                    "".join(words + (fills[slot] if slot else "") for words, slot in pieces)
+                )
         return "\n\n".join(kept)
 
 

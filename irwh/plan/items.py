@@ -69,6 +69,9 @@ class ItemChooser:
         items: list[Item]
         if is_retrieved and library_keys(config):
             source, searched = (library, None) if library else (dataset, held_out)
+            if fixed is not None:
+                # `items_from` gives exactly its items. Those that leak still leave the statistics.
+                config = config.model_copy(update={"answer_leakage": "keep"})
             found, lost = retrieved_items(tx, config, dataset, rows, source, searched)
             if has_other:
                 found = with_other_insights(tx, config, dataset, source, found)
