@@ -79,7 +79,7 @@ def test_the_page_leads_from_raw_problems_to_a_finding_that_can_be_shared():
 
 def test_only_sound_cards_become_insights_and_only_new_cards_make_a_version():
     replies = {
-        11: chat(f"<think>It is 33.</think>\n {card_for(11)}\n"),
+        11: chat(f"<think>It is 33.</think>\n {card_for(11)}<|im_end|>\n"),
         12: chat("Multiply the boxes by", finish="length"),
         13: chat("<think>Nothing comes to mind.</think>"),
         14: chat("Multiply, which makes 42 of them."),

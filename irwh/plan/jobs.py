@@ -43,8 +43,9 @@ def draft_job(
     max_cost = _max_cost_of(tx, study) if config.max_cost is None else config.max_cost
     config = config.model_copy(update={"max_cost": max_cost, "output_root": None})
     key, served = model_key(config, ""), sorted(run_ids)
-    defining = [purpose, study, key, served, *([variant] if variant else [])]
-    job_id = f"{purpose}-job-{digest(defining)[:12]}"
+    job_id = f"{purpose}-job-{digest([purpose, study, key, served])[:12]}"
+    if variant:
+        job_id = f"{purpose}-job-{digest([job_id, variant])[:12]}"
     job = Run(job_id, key, (), config, purpose)
     if isinstance(prompts, str):
         prompts = query_batches(tx.db.sql(f"select prompt from ({prompts})", params=parameters))

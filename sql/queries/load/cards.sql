@@ -6,10 +6,11 @@ with asked as materialized (
     )
 ),
 
-shortened as (
+replies as materialized (
     select
         prompt_hash,
-        after_opening_reasoning(response_text) as rest,
+        visible_text(response_text).regexp_replace(end_token(), '', 'g').trim(e' \t\r\n')
+            as skill_text,
         if(
             finish_reason is null,
             coalesce(completion_tokens >= $max_tokens, false),
@@ -18,11 +19,6 @@ shortened as (
     from stored.responses
     semi join asked using (prompt_hash)
     where model_key = $model_key and repeat_idx = 0
-),
-
-replies as materialized (
-    select prompt_hash, trim(without_reasoning(rest), e' \t\r\n') as skill_text, is_cut_off
-    from shortened
 ),
 
 cards as materialized (
