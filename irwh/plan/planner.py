@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from irwh.config.identity import model_key
 from irwh.config.parts import SLOTS
 from irwh.config.recipes import Condition, compile_conditions
 from irwh.config.schema import RunConfig
@@ -19,6 +18,7 @@ from irwh.plan.history import named_weights, with_history
 from irwh.plan.item_sets import ItemSet, item_set
 from irwh.plan.items import ItemChooser
 from irwh.plan.library import load_library, with_settled_mode
+from irwh.plan.model_keys import planned_model_key
 from irwh.plan.run_id import run_id
 from irwh.plan.runs import Run
 from irwh.plan.trials import TrialWriter
@@ -93,7 +93,7 @@ def _design(
         item_set(tx.db, config, "items_from", study),
         item_set(tx.db, config, "exclude_items_from", study),
     )
-    key = model_key(config, dataset.checksum)
+    key = planned_model_key(tx, config, dataset.checksum)
     run = Run(run_id(config, dataset, conditions, key, sets, library), key, (), config)
     return _Design(run, dataset, library, conditions, sets)
 
