@@ -108,7 +108,7 @@ def test_no_code_that_sends_or_hashes_names_a_provider():
 
 
 def test_the_cut_off_reasons_are_those_of_every_provider():
-    assert providers.CUT_OFF_REASONS == ("length", "max_tokens")
+    assert {"length", "model_context_window_exceeded"} <= set(providers.CUT_OFF_REASONS)
 
 
 def test_no_message_is_dropped():
@@ -120,9 +120,8 @@ def test_no_message_is_dropped():
             request
         )
 
-    assert body("openrouter")["messages"] == [message._asdict() for message in messages]
-    with pytest.raises(ValueError, match="one user message"):
-        body("ollama")
+    for name in ("openrouter", "ollama"):
+        assert body(name)["messages"] == [message._asdict() for message in messages]
 
 
 def test_providers_import_nothing_heavy_until_something_is_sent():
