@@ -1,11 +1,13 @@
 """`irwh distill`, against a scripted writer."""
 
-import json
+import os
 import re
 import shlex
+import signal
 from pathlib import Path
 
 import pytest
+from batch_server import BatchServer
 from command import REPO, irwh, query, write_jsonl
 from scripted_server import ScriptedServer, chat, error
 from word_problems import THINGS, word_problems
@@ -135,6 +137,21 @@ def test_the_cap_holds_and_another_prompt_buys_nothing_for_the_one_before():
     ]
 
 
+def test_cards_are_collected_from_a_batch_that_the_user_left():
+    def press_ctrl_c(batch):
+        server.may_end = lambda batch: True
+        os.kill(os.getpid(), signal.SIGINT)
+
+    with BatchServer(lambda prompt, attempt: "Multiply.") as server:
+        config = writer(server) | {"data_path": write_jsonl("train.jsonl", word_problems(2))}
+        server.may_end = press_ctrl_c
+        left = Warehouse().distill(config, name="cards", batch=True)
+        assert (left.exit_code, left.dataset) == (130, None)
+        done = Warehouse().distill(config, name="cards", batch=True)
+    assert insights(done.dataset) == ["Multiply."] * 2
+    assert [len(batch.entries) for batch in server.batches.values()] == [2]
+
+
 def test_a_card_from_a_run_is_written_from_its_first_attempt_without_an_insight():
     def script(call):
         if "Write a hint" in call.prompt:
@@ -184,8 +201,10 @@ def test_a_card_from_a_run_is_written_from_its_first_attempt_without_an_insight(
 )
 def test_bad_input_is_refused_with_nothing_stored(text, settings, message):
     Path("mine.txt").write_text(text)
-    config = {"data_path": write_jsonl("train.jsonl", word_problems(2)), "provider": "ollama"}
-    Path("writer.json").write_text(json.dumps(config | {"model": "scribe"}))
-    with pytest.raises(InputError, match=message):
-        Warehouse().distill("writer.json", **{"name": "cards", "prompt": "mine.txt"} | settings)
+    settings = {"name": "cards", "prompt": "mine.txt"} | settings
+    with ScriptedServer() as server, pytest.raises(InputError, match=message):
+        Warehouse().distill(
+            writer(server), data_path=write_jsonl("train.jsonl", word_problems(2)), **settings
+        )
+    assert not server.calls
     assert not Path("warehouse").exists()
