@@ -11,6 +11,7 @@ from irwh.errors import InputError, IrwhError
 from irwh.listener import Listener
 
 if TYPE_CHECKING:
+    from irwh.api.judged import Judged
     from irwh.api.labelling import Labelled
     from irwh.api.outcome import Outcome
     from irwh.api.planning import Preview
@@ -47,6 +48,7 @@ __all__ = [
     "InputError",
     "IrwhError",
     "Item",
+    "Judged",
     "LabelReport",
     "Labelled",
     "Listener",
@@ -76,6 +78,7 @@ _MODULES = {
     "Imported": "exchange.imports",
     "Item": "report.item",
     "LabelReport": "report.labels",
+    "Judged": "api.judged",
     "Labelled": "api.labelling",
     "Outcome": "api.outcome",
     "Preview": "api.planning",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from irwh.cli.app import Config, Warehouse, app
-from irwh.cli.running import _TakesConfigKeys as TakesConfigKeys
+from irwh.cli.running import TakesConfigKeys
 
 
 @app.command(cls=TakesConfigKeys)

@@ -8,8 +8,7 @@ from irwh.fetch.estimate import Estimate
 from irwh.load.dataset import Dataset
 from irwh.report.datasets import SAMPLE_CHARS, loaded_text
 from irwh.report.layout import WIDTH, paragraph
-from irwh.report.preview import _cap as cap_text
-from irwh.report.preview import _cost as cost_text
+from irwh.report.preview import cap_text, cost_text
 from irwh.report.status import Tally, tally_text
 from irwh.report.wording import clipped
 from irwh.store.db import Row
