@@ -36,6 +36,7 @@ create table plans (
     library varchar,  -- the other dataset that its insights are retrieved from
     library_checksum varchar,
     distilled_by varchar,  -- the model that wrote its insights, if `irwh distill` made them
+    outcomes varchar[],  -- each one's `outcome_id`
     primary key (run_id, planned_at)
 );
 
