@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from irwh.fetch.estimate import Estimate
     from irwh.load.dataset import Dataset
     from irwh.report.compare import Comparison
+    from irwh.report.distilled import Distilled
     from irwh.report.findings import Finding
     from irwh.report.item import Item
     from irwh.report.labels import LabelReport
@@ -40,6 +41,7 @@ __all__ = [
     "Case",
     "Comparison",
     "Dataset",
+    "Distilled",
     "Estimate",
     "Finding",
     "Imported",
@@ -70,6 +72,7 @@ _MODULES = {
     "Case": "score.review",
     "Comparison": "report.compare",
     "Dataset": "load.dataset",
+    "Distilled": "report.distilled",
     "Estimate": "fetch.estimate",
     "Finding": "report.findings",
     "Imported": "exchange.imports",
