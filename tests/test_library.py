@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 import pytest
 from command import irwh, sums, write_jsonl
@@ -64,6 +65,10 @@ def test_several_cards_are_one_insight_wherever_it_is_shown():
     line = json.loads(written.splitlines()[0])
     assert (line["skill_text"], line["skill_source_id"]) == (shown, "row_2")
     assert line["skill_text_hash"] == hashlib.sha256(shown.encode()).hexdigest()[:16]
+    items = (study.outcome.folders[run_id] / "per_item_summary.jsonl").read_text("utf-8")
+    assert json.loads(items.splitlines()[0])["skill_text_hash"] == line["skill_text_hash"]
+    irwh("export", "bundle", run_id, "--bundle")
+    assert '"library": "train@' in Path("bundle/config.json").read_text("utf-8")
     texts = Warehouse().sql(
         "select skill_text from results where item_index = 0 "
         "union select skill_text from cases where item_index = 0"

@@ -48,6 +48,8 @@ def _settings(db: Connection, run: Row, files: Files) -> Settings:
     config = stored_run(db, run["run_id"]).config
     settings = config.model_dump(mode="json", exclude=_LEFT_OUT)
     settings["dataset"] = f"{run['dataset']}@{run['dataset_checksum'][:12]}"
+    if run["library"]:
+        settings["library"] = f"{run['library']}@{run['library_checksum'][:12]}"
     if config.items_from or config.exclude_items_from:
         query = (
             "select list(question_id order by item_index) from "

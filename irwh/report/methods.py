@@ -155,20 +155,22 @@ def _insights(run: _Run) -> str:
     recipes = [row["recipe"] for row in run.summary.conditions]
     if not any("i" in _parts(recipe) for recipe in recipes):
         return ""
+    writer = run.settings["distilled_by"]
+    written = f"; {writer} wrote the insights with their problems' answers known" if writer else ""
     if run.settings["mode"] != "retrieved":
-        return "each item's insight is its own, from the dataset"
+        return f"each item's insight is its own, from the dataset{written}"
     config = run.config
     n_cards = config.get("cards_per_item") or 1
     best = "the best match" if n_cards == 1 else f"the {n_cards:,} best matches"
-    if config.get("library"):
-        library = f"the library {config['library']}"
+    if name := run.settings["library"]:
+        library = f"the library {name} (version {run.settings['library_checksum'][:12]})"
     elif config.get("library_size"):
         library = f"a library of up to {config['library_size']:,} rows of the dataset"
     else:
         library = "a library"
     # The original tool's result folders do not say how it searched.
     search = " by BM25" if run.settings["origin"] == "planned" else ""
-    return f"each item's insight was retrieved{search}, as {best} in {library}"
+    return f"each item's insight was retrieved{search}, as {best} in {library}{written}"
 
 
 def _sample(runs: Sequence[_Run]) -> Iterator[str]:

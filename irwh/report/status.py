@@ -81,7 +81,9 @@ def tally_text(counts: Tally) -> str:
     elif counts.n_missing:
         lines += _reasons(counts.causes, counts.n_batched, counts.batches)
         state = "Interrupted" if counts.fetch.is_interrupted else "Incomplete"
-        again = " Run the same command again, or irwh fetch, for just the missing ones."
+        # With no id, irwh fetch takes no job.
+        other_way = "" if counts.is_job else ", or irwh fetch,"
+        again = f" Run the same command again{other_way} for just the missing ones."
         lines.append(
             f"{state}: {counts.fetch.stop_reason}"
             if counts.fetch.stop_reason

@@ -1,6 +1,6 @@
 -- One row per contrast of these runs, with the pool of like contrasts that it belongs to. Contrasts
 -- are alike if they have the same recipes, weights, cell of the grid, dataset, mode, instructions
--- and evaluator.
+-- and evaluator, and retrieve their cards alike.
 -- `left_out` is why one stays out of its pool: archived, barely started or superseded.
 -- With no list it takes every run that is not archived.
 -- Naming a source in an argument puts off binding a table macro until it is used.
@@ -20,7 +20,8 @@ chosen as (
         regexp_replace(runs.dataset, '^imported:', '') as dataset_name,
         coalesce(factors, []) as own_levels,
         list_sort(own_levels) as grid_cell,
-        (signature, grid_cell, dataset_name, mode, instructions, evaluator) as likeness
+        (library, coalesce(config ->> 'cards_per_item', '1'), config ->> 'index_fields') as cards,
+        (signature, grid_cell, dataset_name, mode, cards, instructions, evaluator) as likeness
     from query_table(source)
     inner join instructions using (run_id, contrast_id)
     inner join runs using (run_id)

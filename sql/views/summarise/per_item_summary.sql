@@ -32,7 +32,7 @@ select
     items.difficulty,
     items.answer as gold_answer,
     items.skill_source_id,
-    cards.skill_text_hash,
+    coalesce(items.insight_hash[:16], cards.skill_text_hash) as skill_text_hash,
     map(ks, [cell.is_correct for cell in cells]) as correct_by_k,
     map(ks, [cell.total_tokens for cell in cells]) as total_tokens_by_k,
     map(ks, [cell.completion_tokens for cell in cells]) as output_tokens_by_k,

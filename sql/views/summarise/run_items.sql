@@ -11,7 +11,8 @@ with items as (
         row_index,
         max(skill_row_index) as skill_row_index,
         max(skill_source_id) as skill_source_id,
-        max(retrieval_score) as retrieval_score
+        max(retrieval_score) as retrieval_score,
+        max(insight_hash) as insight_hash
     from trials
     semi join runs using (run_id)
     group by all

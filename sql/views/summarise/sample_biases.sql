@@ -8,6 +8,8 @@ with unshuffled as (
     from runs
     where origin = 'planned'
         and n_items + coalesce((selection ->> 'no retrieval hit')::bigint, 0)
+        + coalesce((selection ->> 'retrieved insight states the answer')::bigint, 0)
+        + coalesce((selection ->> 'answer is a substring of the retrieved insight')::bigint, 0)
         = try_cast(config ->> 'sample_size' as bigint)
         and (config ->> 'items_from') is null
         and coalesce(config ->> 'shuffle_records', 'unset')
