@@ -16,15 +16,17 @@ from irwh import Warehouse
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
-    """Two mock models in two cells, on a file of ids and with the author's own evaluator."""
+    """Two mock models in two cells, on a file of ids and with the author's own SQL files."""
     home = tmp_path_factory.mktemp("author")
     (home / "ids.txt").write_text("p7\np1\np3\np4\np9\n")
     (home / "mine.sql").write_text("select default_is_correct as is_correct from cases")
+    (home / "size.sql").write_text("select length(response) as value from cases")
     config = {
         "experiment_name": "sums",
         "data_path": write_jsonl(home / "sums.jsonl", sums(12)),
         "items_from": str(home / "ids.txt"),
         "evaluator": str(home / "mine.sql"),
+        "outcomes": ["echo", str(home / "size.sql")],
         "provider": "mock",
         "models": ["a", "b"],
         "grid": {"temperature": [0, 1]},
@@ -73,11 +75,13 @@ def test_a_finding_that_was_changed_or_dropped_is_named(bundle):
     forge(bundle, "contrasts", lambda rows: rows.slice(1))
     better = pl.when(pl.col("run_id").is_null()).then(pl.lit("better")).otherwise("verdict")
     forge(bundle, "joint_contrasts", lambda rows: rows.with_columns(verdict=better))
+    forge(bundle, "outcome_contrasts", lambda rows: rows.with_columns(delta=pl.col("delta") + 1))
     (bundle / "report.html").write_text("It helps.")
     (bundle / "README.md").write_text("The authors' own notes.")
     said = irwh("verify", "--warehouse", bundle, code=3).stderr
     assert "(pooled, temperature=1) differs: verdict is better, and recomputed inconclusive" in said
     assert re.search(r'contrasts.parquet, "twice against once" \(sums_\S+\) is left out', said)
+    assert re.search(r"\(size, sums_\S+\) differs: delta is 1, and recomputed 0", said)
     assert "report.html no longer matches" in said
     assert "README" not in said
 

@@ -42,7 +42,7 @@ def test_every_column_that_is_meant_for_users_has_a_description(warehouse):
     listed = [
         name for (name,) in db.sql("select name from descriptions where stage > ''").fetchall()
     ]
-    assert 15 <= len(listed) <= 36
+    assert 15 <= len(listed) <= 30
     bare = [
         f"{name}.{column}"
         for name in listed

@@ -15,7 +15,7 @@ from irwh.api.queries import as_frame, user_connection, user_query
 from irwh.errors import InputError
 from irwh.plan.runs import Run, stored_run
 from irwh.report import cautions, findings
-from irwh.report.dashboard import dashboard
+from irwh.report.dashboard import all_findings, dashboard
 from irwh.report.data import ReportData, read_effects_by, read_report
 from irwh.report.files import save
 from irwh.report.findings import Finding
@@ -122,6 +122,22 @@ class Study:
         return self._macro_frame("wins_and_losses")
 
     @property
+    def outcome_summary(self) -> pl.DataFrame:
+        """The means of the config's `outcomes`, by run and condition."""
+        return self._frame("outcome_summary")
+
+    @property
+    def outcome_contrasts(self) -> pl.DataFrame:
+        """`contrasts` for the config's `outcomes`."""
+        return self._frame("outcome_contrasts")
+
+    @property
+    def joint_outcomes(self) -> pl.DataFrame:
+        """`joint_contrasts` for the config's `outcomes`."""
+        compute_once(self._db, "outcome_differences")
+        return self._macro_frame("joint_outcomes")
+
+    @property
     def scores(self) -> pl.DataFrame:
         return self._frame("scores", "order by run_id, item_index, repeat_idx, k")
 
@@ -169,6 +185,10 @@ class Study:
     ) -> str:
         """The report as text, split `by` fields, with the sample needed to detect `effect`."""
         return dashboard(self._db, self._report_data, by=by, effect=_checked(effect), width=width)
+
+    def all_findings(self, width: int = WIDTH) -> str:
+        """Every finding, remark and caution as text, with none left out."""
+        return all_findings(self._report_data, width)
 
     def html(self, by: Sequence[str] = (), effect: float | None = None) -> str:
         """The report as one self-contained page."""

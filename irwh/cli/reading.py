@@ -61,7 +61,6 @@ def report(
     """
     from irwh.api.paths import writable_folder
     from irwh.cli.output import open_warehouse, say, width
-    from irwh.report.dashboard import findings_text
 
     if show_all and not html and (by or effect is not None):
         raise InputError("--all prints just the findings. Give --by and --effect without it.")
@@ -84,7 +83,7 @@ def report(
         study = study.explore(parse_flags(["--contrasts", contrasts])["contrasts"])
     with study:
         if show_all:
-            text = findings_text(study.findings, study.cautions, width())
+            text = study.all_findings(width())
         else:
             text = study.dashboard(by or (), effect, width())
         # The figures go first, since their width can be refused.

@@ -20,7 +20,7 @@ def write_bundle(
 ) -> dict[str, int]:
     """Export the open study for a reviewer. Gives each Parquet file's row count."""
     index = BundleIndex(list(run_ids), version("irwh"), rules_version())
-    findings, configs = finding_queries(run_ids), config_files(db, run_ids)
+    findings, configs = finding_queries(db, run_ids), config_files(db, run_ids)
     documents = configs | {
         REPORT: report_html,
         README: _readme(db, index, list(findings), CONFIG in configs),

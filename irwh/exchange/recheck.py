@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from irwh.exchange.export import has_outcomes
 from irwh.score.grading import grade
-from irwh.store.db import Row, literals, parquet_scan, rows
+from irwh.store.db import Connection, Row, literals, parquet_scan, rows
 from irwh.store.exports import BundleIndex
 from irwh.store.store import Store
 from irwh.store.views import compute_once, rules_version
@@ -14,7 +15,7 @@ from irwh.store.views import compute_once, rules_version
 # Sums that threads add in another order differ in their last digits.
 TOLERANCE = 1e-6
 MAX_COLUMNS_SHOWN = 3
-_SHOWN_FIRST = ("verdict", "accuracy_delta", "n")
+_SHOWN_FIRST = ("verdict", "accuracy_delta", "delta", "n")
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,19 @@ class _FindingTable:
     key: tuple[str, ...]
     # A macro takes the runs' ids, and needs several. The others are views.
     is_macro: bool = False
+    is_of_outcomes: bool = False
 
 
 _TABLES = {
     "contrasts": _FindingTable(("run_id", "contrast_id")),
     "joint_contrasts": _FindingTable(("run_id", "contrast_id", "pool_id"), is_macro=True),
     "factor_tests": _FindingTable(("signature", "factor"), is_macro=True),
+    "outcome_contrasts": _FindingTable(
+        ("outcome_id", "run_id", "contrast_id"), is_of_outcomes=True
+    ),
+    "joint_outcomes": _FindingTable(
+        ("outcome_id", "run_id", "contrast_id", "pool_id"), is_macro=True, is_of_outcomes=True
+    ),
 }
 
 
@@ -39,12 +47,14 @@ class Recheck:
     differences: list[str]
 
 
-def finding_queries(run_ids: Sequence[str]) -> dict[str, str]:
-    """The tables in which a bundle states its findings, each with its query."""
+def finding_queries(db: Connection, run_ids: Sequence[str]) -> dict[str, str]:
+    """The tables in which a bundle states its findings, each with its query, made quick to run."""
+    with_outcomes = has_outcomes(db)
+    compute_once(db, "contrasts", *(["outcome_differences"] if with_outcomes else []))
     return {
         name: f"from {name}({literals(run_ids)})" if table.is_macro else f"from {name}"
         for name, table in _TABLES.items()
-        if len(run_ids) > 1 or not table.is_macro
+        if (len(run_ids) > 1 or not table.is_macro) and (with_outcomes or not table.is_of_outcomes)
     }
 
 
@@ -56,8 +66,7 @@ def recheck(store: Store, bundle: BundleIndex, file_names: Sequence[str]) -> Rec
         session.parts = [part for part in session.parts if part.table != "verdicts"]
         session.show(bundle.run_ids)
         grade(session, may_commit=False)
-        compute_once(session.db, "scores", "contrasts")
-        for name, query in finding_queries(bundle.run_ids).items():
+        for name, query in finding_queries(session.db, bundle.run_ids).items():
             if f"{name}.parquet" in file_names:
                 stated = rows(session.db, f"from {parquet_scan([store.root / f'{name}.parquet'])}")
                 n_findings += len(stated)
@@ -87,7 +96,8 @@ def _differences(table: str, stated: list[Row], recomputed: list[Row]) -> Iterat
 def _subject(table: str, row: Row) -> str:
     whose = row.get("run_id") or (f"by {row['factor']}" if "factor" in row else "pooled")
     cell = [] if row.get("run_id") else row.get("cell") or []
-    where = ", ".join([whose, *(f"{each['factor']}={each['level']}" for each in cell)])
+    levels = [f"{each['factor']}={each['level']}" for each in cell]
+    where = ", ".join(filter(None, [row.get("outcome"), whose, *levels]))
     return f'In {table}.parquet, "{row.get("name")}" ({where})'
 
 

@@ -8,7 +8,7 @@ from irwh.fetch.batch_entries import EntryWriter, entries, record_batch, record_
 from irwh.fetch.ledger import fetch_row
 from irwh.fetch.pending import Pending
 from irwh.plan.runs import Run
-from irwh.providers.batch_api import BatchApi
+from irwh.providers.batch_api import BATCH_PRICE_SHARE, BatchApi
 from irwh.providers.failures import Failure
 from irwh.store.db import now
 from irwh.store.session import Session
@@ -55,7 +55,8 @@ def submit_batch(
     del ceilings[writer.write(file, max_requests, api.max_bytes) :]
     del writer
     clue = api.prepare(file, fetch_id)
-    _draft_step(session, fetch_id, "submitting", n_requests=len(ceilings), clue=clue)
+    details = {"n_requests": len(ceilings), "clue": clue, "price_share": BATCH_PRICE_SHARE}
+    _draft_step(session, fetch_id, "submitting", **details)
     record_batch(session, fetch, ceilings)
     try:
         batch_id = api.create(file, fetch_id, clue)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irwh.report import cautions, factors, findings, sections
+from irwh.report import cautions, factors, findings, outcomes, sections
 from irwh.report.data import ReportData
 from irwh.report.design import power_text
 from irwh.report.findings import Finding
@@ -35,7 +35,7 @@ def dashboard(
         + "\n"
         + paragraph(cautions.run_line(run), width, "  "),
         paragraph(cautions.mock_warning(report), width),
-        findings_text(findings.findings(report), cautions.cautions(report), width),
+        _findings_text(findings.findings(report), cautions.cautions(report), width),
         paragraph(cautions.method(report), width),
         paragraph(power_text(db, run.run_id, effect), width),
         *(table_text(table, width) for table in tables),
@@ -45,7 +45,16 @@ def dashboard(
     return plain("\n\n".join(filter(None, blocks)))
 
 
-def findings_text(found: Sequence[Finding], warnings: Sequence[str], width: int) -> str:
+def all_findings(report: ReportData, width: int) -> str:
+    warnings = [cautions.mock_warning(report), *cautions.cautions(report)]
+    blocks = [
+        _findings_text(findings.findings(report), list(filter(None, warnings)), width),
+        table_text(outcomes.study_table(report), width),
+    ]
+    return plain("\n\n".join(filter(None, blocks)))
+
+
+def _findings_text(found: Sequence[Finding], warnings: Sequence[str], width: int) -> str:
     """Every finding with its remarks, and then every caution."""
     lines = [heading("Findings", width)]
     for each in found:

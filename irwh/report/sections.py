@@ -157,6 +157,8 @@ def _deltas(run: RunSummary, is_narrow: bool) -> Table:
             if costs
             else "Prompt caching changed the costs: to compare them, give prices in the config."
         )
+    if costs and run.settings["has_batches"]:
+        note = f"{note} Costs are compared at list prices, and a batch pays half.".strip()
     return Table("Paired differences in tokens and cost [95% CI]", header, body, note)
 
 

@@ -7,6 +7,7 @@ create table remote_batches (
     n_requests integer,  -- when submitting
     clue json,  -- when submitting: what finds the batch at the service if its id is lost
     recorded_at timestamp,
+    price_share double,  -- when submitting: what its requests cost, as a share of the list price
     primary key (fetch_id, step)
 );
 

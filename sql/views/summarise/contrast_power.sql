@@ -2,7 +2,6 @@
 -- family. Until ten items have moved, it assumes a share that flips.
 -- needs: contrast_designs, item_differences
 -- computed once: true
--- listed: summarise
 
 with spread as (
     select

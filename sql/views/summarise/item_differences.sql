@@ -1,7 +1,6 @@
 -- One row per run, contrast and item that its estimate rests on.
 -- needs: contrasts, paired_items
 -- computed once: true
--- listed: summarise
 
 select
     run_id,

@@ -2,7 +2,6 @@
 -- so that nothing downstream can count them as extra items. Items whose insight leaks are left out.
 -- needs: counted_trials
 -- computed once: true
--- listed: summarise
 
 with marked as (
     select
@@ -10,15 +9,19 @@ with marked as (
         is_doubtful is true and outcome != 'truncated' as is_in_doubt,
         -- What the reply would have been graded is not known. A new kind of such reply goes here.
         is_truncated or is_missing or is_retried or is_in_doubt as is_unknown,
+        -- Whether a request hit the cache or went in a batch is no effect of its condition.
         case
-            when discounts.run_id is null then cost + coalesce(cache_saving, 0)
+            when discounts.run_id is null
+                then (cost + coalesce(cache_saving, 0)) / coalesce(price_share, 1)
             when input_price is not null
                 then prompt_tokens * input_price + completion_tokens * output_price
             else cost + discount * coalesce(cached_tokens, 0)
-        end + coalesce(failed_cost, 0) as uncached_cost,
+        end + coalesce(failed_cost, 0) as list_cost,
         hash(reported_model, upstream_provider, system_fingerprint, model_digest) as source
     from counted_trials
     left join cache_discounts as discounts using (run_id)
+    left join (select fetch_id, price_share from stored.remote_batches where step = 'submitting')
+        using (fetch_id)
 )
 
 select
@@ -33,7 +36,7 @@ select
     avg(prompt_tokens) as prompt_tokens,
     avg(completion_tokens) as output_tokens,
     avg(total_tokens) as total_tokens,
-    avg(uncached_cost) as cost,
+    avg(list_cost) as cost,
     min(fetched_at) as first_fetched_at,
     max(fetched_at) as last_fetched_at,
     count(*) filter (where outcome = 'pending') as n_pending,

@@ -1,7 +1,6 @@
 -- One row per run and repetition: its mean differences from its baseline, over the items scored
 -- under both. `name` is its key in aggregate_summary.json, such as 1_to_2.
 -- needs: condition_pairs, item_scores
--- listed: summarise
 
 with paired as (
     select

@@ -12,7 +12,8 @@ with sources as (
         histogram(model_digest) as model_digests,
         count(distinct item_index) filter (where is_leaked) as n_leaked,
         bool_or(cached_tokens > 0 and cost_source = 'reported' or cache_saving != 0) is true
-            as has_cached_costs
+            as has_cached_costs,
+        bool_or(fetch_id in (select fetch_id from stored.remote_batches)) is true as has_batches
     from scores
     group by run_id
 ),
