@@ -201,9 +201,11 @@ def method(report: ReportData) -> str:
     for source, tests in (("", own), ("pooled ", report.pooled)):
         for role, is_primary in (("primary ", True), ("", False), ("secondary ", None)):
             if sizes := [row["family_size"] for row in tests if row["is_primary"] == is_primary]:
-                families.append(f"a family of {counted(max(sizes), f'{source}{role}contrast')}")
+                families.append(counted(max(sizes), f"{source}{role}contrast"))
                 n_unseen += 0 if source else max(sizes) - len(sizes)
-    sentences = [f"Verdicts use Holm's adjustment over {' and '.join(families)}, at 5%."]
+    *others, last_family = families
+    scope = f"families of {', '.join(others)} and" if others else "a family of"
+    sentences = [f"Verdicts use Holm's adjustment over {scope} {last_family}, at 5%."]
     if n_tests := len(report.factor_tests):
         sentences.append(f"The factors' tests ({n_tests:,}) are adjusted among themselves.")
     if n_unseen:
