@@ -93,7 +93,7 @@ def test_several_runs_show_the_pool_and_its_family(warehouse):
     text = shown(db, "a", "b", by=["topic"])
     assert "pooled: +15.6 points" in text
     assert "over the 80 items that each of 2 models completed" in text
-    assert "family of 2 contrasts and a family of 1 pooled contrast" in text
+    assert "families of 2 contrasts and 1 pooled contrast" in text
     assert "model by recipe" in text
     assert "geometry" in text
     assert "Nothing is pooled" in shown(db, "a", "c")

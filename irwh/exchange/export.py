@@ -43,14 +43,7 @@ def check_destination(folder: Path, warehouse: Path) -> Path:
 def table_queries(db: Connection, with_views: bool, only_listed: bool = False) -> dict[str, str]:
     """The tables, and if asked all views or those listed for users, each with its query."""
     extra = _described(db, only_listed) if with_views else []
-    if not has_outcomes(db):
-        # They would be empty, and take longer to plan than all the others.
-        extra = [name for name in extra if "outcome" not in name]
     return {name: f"from {name}" for name in [*fact_tables(), *extra] if name not in SKIPPED}
-
-
-def has_outcomes(db: Connection) -> bool:
-    return bool(value(db, "select count(*) from outcomes"))
 
 
 def write_export(

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from irwh.exchange.export import has_outcomes
 from irwh.score.grading import grade
-from irwh.store.db import Connection, Row, literals, parquet_scan, rows
+from irwh.store.db import Connection, Row, literals, parquet_scan, rows, value
 from irwh.store.exports import BundleIndex
 from irwh.store.store import Store
 from irwh.store.views import compute_once, rules_version
@@ -49,7 +48,7 @@ class Recheck:
 
 def finding_queries(db: Connection, run_ids: Sequence[str]) -> dict[str, str]:
     """The tables in which a bundle states its findings, each with its query, made quick to run."""
-    with_outcomes = has_outcomes(db)
+    with_outcomes = value(db, "select count(*) from outcomes") > 0
     compute_once(db, "contrasts", *(["outcome_differences"] if with_outcomes else []))
     return {
         name: f"from {name}({literals(run_ids)})" if table.is_macro else f"from {name}"

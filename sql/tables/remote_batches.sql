@@ -1,5 +1,5 @@
--- Up to two rows per batch at a service's Batch API. One is stored before the service is asked to
--- create the batch, and the other once its id is known. Each batch is a fetch of its own.
+-- One row per batch at a service's Batch API and step: before the service is asked to create the
+-- batch, and once its id is known. Each batch is a fetch of its own.
 create table remote_batches (
     fetch_id varchar,
     step varchar,  -- 'submitting' or 'created'
