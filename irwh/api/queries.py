@@ -13,6 +13,7 @@ from irwh.store.db import Connection
 from irwh.store.memory import lift_limit
 from irwh.store.session import Session
 from irwh.store.store import Store
+from irwh.store.views import compute_statistics_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,6 +45,8 @@ def user_query(session: Session, query: str) -> Iterator[duckdb.DuckDBPyRelation
             raise InputError(f"The query is empty. {_LISTING}")
         if any(each.type != duckdb.StatementType.SELECT for each in statements):
             session.keep_connection()
+        elif session.is_unaltered:
+            compute_statistics_of(session.db, query)
         yield session.db.sql(query)
     except (duckdb.InterruptException, duckdb.OutOfMemoryException):
         raise

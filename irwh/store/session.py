@@ -37,6 +37,11 @@ class Session(Transaction):
         """Whether all that it reads is listed in the snapshot."""
         return not (self._borrowed or self.drafts)
 
+    @property
+    def is_unaltered(self) -> bool:
+        """Whether its tables and views are known to be irwh's own. See `keep_connection`."""
+        return self._pool is not None
+
     def __enter__(self) -> Self:
         return self
 

@@ -1,6 +1,7 @@
 """The views of `sql/views/` and the macros of `sql/macros/`."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from irwh.store.db import Connection, literal, value
 from irwh.store.declarations import read_declaration
 
 VIEWS_AT_ONCE = 2
+_MACRO_NEEDS = re.compile(r"-- needs: (\w+)\ncreate macro (\w+)")
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,20 @@ def compute_once(db: Connection, *names: str) -> None:
             finished, running = wait(running, return_when=FIRST_COMPLETED)
             order.done(*(each.result() for each in finished))
         on_error.pop_all()
+
+
+def compute_statistics_of(db: Connection, query: str) -> None:
+    """`compute_once` for the views and macros on contrasts that a query names.
+
+    They read the same views many times over, and DuckDB would plan those anew each time.
+    """
+    words = set(re.findall(r"\w+", query.lower()))
+    of_macros = [need for need, macro in _MACRO_NEEDS.findall(macros()) if macro in words]
+    compute_once(db, *of_macros, *filter(_is_on_contrasts, words & views().keys()))
+
+
+def _is_on_contrasts(name: str) -> bool:
+    return name == "contrast_designs" or any(map(_is_on_contrasts, views()[name].needs))
 
 
 def _keep_rows(db: Connection, view: View) -> str:

@@ -240,6 +240,7 @@ from (
 -- are one family and the runs' own another, and primary contrasts are apart in both. `cell` lists
 -- the level of each factor.
 -- Example: from joint_contrasts(['a', 'b'])
+-- needs: contrasts
 create macro joint_contrasts(run_ids := null::varchar[], own := 'contrast_tests') as table
 with members as materialized (
     select *, 'accuracy' as measure from pool_members(run_ids)

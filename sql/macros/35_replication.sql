@@ -69,6 +69,7 @@ from verdicts_of('tested');
 -- that both completed. `agreement` is the share of those with the same value in both, and
 -- `correlation` is that of their values. All rows are one family.
 -- Example: from run_differences('a', 'b')
+-- needs: contrasts
 create macro run_differences(run_a, run_b, designs := 'contrast_designs') as table
 with measures as materialized (
     from unshared_measures(run_a, run_b, designs)
@@ -128,6 +129,7 @@ order by kind desc, place;
 -- One row per contrast that two runs share: run b minus run a as independent samples, for runs
 -- with few or no questions in common. The interval combines the two runs' own (Zou and Donner
 -- 2008).
+-- needs: contrasts
 create macro unpaired_differences(run_a, run_b, designs := 'contrast_designs') as table
 with differences as (
     select run_id, place, signature, reach, margin, is_pair, look, item

@@ -61,6 +61,7 @@ from ranges;
 -- One row per run, contrast and value of `field`: a field of the items, or else a factor, 'dataset'
 -- or 'model', of which a run has one value. Each run's rows are one family.
 -- Example: from effects_by('topic')
+-- needs: contrasts
 create macro effects_by(field, items := 'run_items') as table
 with levels as (
     select
@@ -101,6 +102,7 @@ order by run_id, contrast_id, place;
 -- One row per contrast of these runs, or of all: does its effect differ between the items' values
 -- of `field`? Items with no value are left out. All rows are one family.
 -- Example: select label, name, p_holm, verdict from group_tests('topic')
+-- needs: contrasts
 create macro group_tests(field, run_ids := null::varchar[], source := 'contrasts') as table
 with contrasts_tested as materialized (
     select

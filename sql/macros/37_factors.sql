@@ -3,6 +3,7 @@
 -- factors' levels, of those that were run at every level. All rows are one family, and primary
 -- contrasts are apart. With no list it takes every run that is not archived.
 -- Example: select name, factor, levels, p_holm, verdict from factor_tests()
+-- needs: contrasts
 create macro factor_tests(run_ids := null::varchar[], own := 'contrast_tests') as table
 with in_cells as (
     select
@@ -131,6 +132,7 @@ group by signature, own_level
 order by min(min(pool_id)) over (partition by signature), factor nulls first, min(pool_id);
 
 -- Example: from wins_and_losses() where factor is null
+-- needs: contrasts
 create macro wins_and_losses(run_ids := null::varchar[], own := 'contrast_tests') as table
 with judged_runs as (
     from joint_contrasts(run_ids, own)

@@ -60,6 +60,7 @@ from checked;
 -- `joint_contrasts` for the outcomes: one row per outcome and contrast of these runs, and per pooled
 -- contrast (`run_id` is null). Runs are pooled only if they have the same version of the outcome.
 -- Example: from joint_outcomes(['a', 'b'])
+-- needs: outcome_differences
 create macro joint_outcomes(run_ids := null::varchar[], source := 'outcome_differences') as table
 with all_differences as materialized (
     from query_table(source)
