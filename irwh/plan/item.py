@@ -1,8 +1,9 @@
 """A chosen item, and where its insights come from."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import orjson
 
 
 @dataclass(frozen=True)
@@ -28,5 +29,7 @@ class LibraryItem(Item):
     other_source_ids: list[str] | None = None
 
 
-def as_json(items: Sequence[Item]) -> str:
-    return json.dumps([{"item_index": index, **vars(item)} for index, item in enumerate(items)])
+def as_json_lines(items: Sequence[Item]) -> str:
+    """DuckDB reads many small documents several times as fast as one long list."""
+    numbered = ({"item_index": index, **vars(item)} for index, item in enumerate(items))
+    return b"\n".join(map(orjson.dumps, numbered)).decode()

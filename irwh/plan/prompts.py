@@ -13,7 +13,7 @@ from irwh.config.conversations import ESCAPED_RS, MARK, RS, conversation_text, m
 from irwh.config.parts import SLOTS, split_layout, with_slots
 from irwh.config.recipes import Condition
 from irwh.errors import InputError
-from irwh.plan.item import Item, LibraryItem, as_json
+from irwh.plan.item import Item, LibraryItem, as_json_lines
 from irwh.plan.slots import text_sql
 from irwh.resources import sql_file
 from irwh.store.arrays import integer_array, text_array
@@ -40,7 +40,7 @@ def add_prompts(
     db = tx.db
     db.execute(
         f"create or replace table computed.chosen_items as {sql_file('plan/chosen_items')}",
-        {"checksum": checksum, "items": as_json(items)},
+        {"checksum": checksum, "items": as_json_lines(items)},
     )
     db.execute(
         "create or replace table computed.rendered "

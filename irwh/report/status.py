@@ -107,7 +107,7 @@ def run_states(store: Store, run_ids: Collection[str] | None = None) -> list[Row
             jobs = rows(session.db, query)
         runs = rows(session.db, "from run_status order by planned_at, run_id")
         has_missing = any(each["n_failed"] or each["n_pending"] for each in [*runs, *jobs])
-        causes = _causes(session.db) if has_missing else {}
+        causes = _causes(session.db) if has_missing and session.files()["failures"] else {}
         batches = _batches(session.db, [*runs, *jobs])
     runs = [run | {"state": _state(store, run)} for run in runs]
     for each in [*runs, *jobs]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-_SETTING = re.compile(r"-- (partition|long text|cache|columns of|listed|needs|computed once): (.*)")
+_SETTING = re.compile(
+    r"-- (partition|long text|zstd level|cache|columns of|listed|needs|computed once): (.*)"
+)
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,9 @@ def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 class FileWriter:
     """Writes one file, in row groups of about `ROW_GROUP_BYTES`."""
 
-    def __init__(self, file: Path, schema: pa.Schema, long_text: Collection[str]) -> None:
+    def __init__(
+        self, file: Path, schema: pa.Schema, long_text: Collection[str], zstd_level: int = 1
+    ) -> None:
         # A dictionary and a range of values help neither long texts nor hashes.
         short = [name for name in schema.names if name not in (*long_text, "prompt_hash")]
         self.file = file
@@ -112,7 +114,7 @@ class FileWriter:
             file,
             schema,
             compression="zstd",
-            compression_level=1,
+            compression_level=zstd_level,
             use_dictionary=short,
             write_statistics=short,
             store_schema=False,
@@ -175,7 +177,9 @@ def write_parts(
                 if partition not in current:
                     if len(current) >= MOST_OPEN_FILES:
                         current.pop(next(iter(current))).close()
-                    current[partition] = FileWriter(new_file(), schema, table.long_text)
+                    current[partition] = FileWriter(
+                        new_file(), schema, table.long_text, table.zstd_level
+                    )
                     written.append((partition, current[partition]))
                 current[partition].write(rows)
                 if current[partition].n_bytes >= PART_BYTES:

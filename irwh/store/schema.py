@@ -19,6 +19,8 @@ class Table:
     # Every row of a part has one value in this column, so a run reads only its own parts.
     partition: str | None
     long_text: tuple[str, ...]
+    # Below 1 is quicker, and loses little where most of the text is copies, as in prompts.
+    zstd_level: int
     # A cache can be deleted at any time, and is never exported.
     is_cache: bool
     # The stage under which `irwh sql` lists it, if it is meant for users.
@@ -64,6 +66,7 @@ def _table(own: Declaration, with_columns: Declaration) -> Table:
         key=tuple(key[1].split(", ")),
         partition=own.settings.get("partition"),
         long_text=own.names("long text"),
+        zstd_level=int(own.settings.get("zstd level", 1)),
         is_cache="cache" in own.settings,
         stage=own.settings.get("listed"),
         in_study=in_study,

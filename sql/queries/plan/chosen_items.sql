@@ -1,15 +1,13 @@
--- One row per item in $items, with the ids of the problems that its texts come from.
+-- One row per line of $items, with the ids of the problems that its texts come from.
 with items as (
-    select unnest(
-        from_json(
-            $items,
-            '[{"item_index": "bigint", "row_index": "bigint", "skill_row_index": "bigint",
-               "retrieval_score": "double", "other_row_index": "bigint",
-               "insight_hash": "text", "skill_source_ids": ["text"], "retrieval_scores": ["double"],
-               "other_hash": "text", "other_source_ids": ["text"]}]'
-        ),
-        max_depth := 2
-    )
+    select unnest(from_json(
+        line,
+        '{"item_index": "bigint", "row_index": "bigint", "skill_row_index": "bigint",
+          "retrieval_score": "double", "other_row_index": "bigint",
+          "insight_hash": "text", "skill_source_ids": ["text"], "retrieval_scores": ["double"],
+          "other_hash": "text", "other_source_ids": ["text"]}'
+    ))
+    from (select unnest(string_split($items, chr(10))) as line)
 ),
 
 ids as materialized (

@@ -1,7 +1,26 @@
 -- For each new file: its rows whose key is in an earlier file or row, and those of them that came
 -- from another source than the row that stays. Python fills in the braces.
-with new as materialized (
-    select {key}, {source} as source, file_index::bigint as file, file_row_number as row from {new}
+
+-- Keys seldom repeat, and their hashes show that without any key being held in memory.
+with new_hashes as materialized (
+    select hash({key}) as key_hash from {new}
+),
+
+suspects as (
+    select key_hash
+    from (
+        from new_hashes
+        union all
+        from (select hash({key}) as key_hash {earlier}) semi join new_hashes using (key_hash)
+    )
+    group by key_hash
+    having count(*) > 1
+),
+
+new as materialized (
+    select {key}, {source} as source, file_index::bigint as file, file_row_number as row
+    from {new}
+    semi join suspects on hash({key}) = key_hash
 ),
 
 with_earlier as materialized (
