@@ -6,15 +6,19 @@ import signal
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
+import typer.main
 
 from irwh.cli import main
 
 REPO = Path(__file__).parent.parent
+# Typer would build the parser of every command again for each call.
+_build_once = cache(typer.main.get_command)
 
 
 def irwh(*words, code=0, stdin=""):
@@ -23,6 +27,7 @@ def irwh(*words, code=0, stdin=""):
         redirect_stdout(io.StringIO(newline=None)) as out,
         redirect_stderr(io.StringIO()) as err,
         patch.object(sys, "stdin", io.StringIO(stdin)),
+        patch.object(typer.main, "get_command", _build_once),
         pytest.raises(SystemExit) as ended,
     ):
         main([str(word) for word in words])

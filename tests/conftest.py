@@ -1,12 +1,18 @@
+import gc
 import ipaddress
 import os
+import shutil
 import socket
 from collections import defaultdict
+from contextlib import chdir, suppress
 
+import duckdb
 import pytest
+from command import irwh
 from hypothesis import settings
 
 from irwh.store.connection import ConnectionPool
+from irwh.store.session import Session
 from irwh.store.store import Store
 
 settings.register_profile("irwh", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -14,6 +20,14 @@ settings.load_profile("irwh")
 
 # By the memory limit that their connections have.
 POOLS = defaultdict(ConnectionPool)
+
+# Idle BLAS threads spin in each process that imports NumPy, and no test has work for them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    # What the tests imported lives to the end, so the garbage collector need not visit it.
+    gc.freeze()
 
 
 def _is_loopback(host):
@@ -59,13 +73,52 @@ def offline(request, monkeypatch, tmp_path):
 
 @pytest.fixture(autouse=True)
 def shared_connections(monkeypatch):
-    """Defining the views takes a third of a small test, so warehouses share idle connections."""
+    """Defining the views takes a third of a small test, so warehouses share idle connections.
+
+    Sessions that a test leaves open are closed after it, and their connections are used again.
+    So a test that defines anything outside the schema `computed` calls `keep_connection`.
+    """
+    left_open = set()
+
+    class SharedSession(Session):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            left_open.add(self)
+
+        def close(self):
+            if self in left_open:
+                left_open.remove(self)
+                super().close()
+
+    def new_session(root, listener, pool):
+        # A wider fixture's warehouse has a pool of its own, and its sessions outlive the test.
+        return (SharedSession if pool in POOLS.values() else Session)(root, listener, pool)
+
+    monkeypatch.setattr("irwh.store.store.Session", new_session)
     monkeypatch.setattr(
         "irwh.store.store.ConnectionPool", lambda: POOLS[os.environ.get("IRWH_MEMORY_LIMIT")]
     )
+    yield
+    for session in list(left_open):
+        # The test may have closed the connection itself.
+        with suppress(duckdb.ConnectionException):
+            session.close()
 
 
 @pytest.fixture
 def warehouse(tmp_path):
     """The warehouse that a command uses by default in this test."""
     return Store(tmp_path / "warehouse")
+
+
+@pytest.fixture(scope="session")
+def _smoke_folder(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("smoke")):
+        irwh("--config", "mock_smoke", "--warehouse", "warehouse")
+    return folder
+
+
+@pytest.fixture
+def after_smoke(_smoke_folder, tmp_path):
+    """The test's folder as `irwh --config mock_smoke` leaves it: a warehouse and results."""
+    shutil.copytree(_smoke_folder, tmp_path, dirs_exist_ok=True)
