@@ -11,6 +11,7 @@ from command import REPO, irwh
 import irwh as library
 from irwh.cli.app import app
 from irwh.config.flags import describe_keys
+from irwh.store.views import compute_once
 
 PAGES = [
     REPO / "README.md",
@@ -27,13 +28,16 @@ def blocks(language, pages=PAGES):
     return [block for page in pages for block in fenced.findall(page.read_text(encoding="utf-8"))]
 
 
-def test_every_sql_example_runs():
-    library.run("mock_smoke")
+def test_every_sql_example_runs(after_smoke):
     examples = blocks("sql")
     assert len(examples) > 10
-    for example in examples:
-        with library.connect() as db:
+    with library.connect() as db:
+        compute_once(db, "item_differences", "outcome_contrasts")
+        for example in examples:
+            # No example may rest on what an earlier one made.
+            db.begin()
             assert db.execute(example).description, example
+            db.rollback()
 
 
 def test_the_python_example_runs():

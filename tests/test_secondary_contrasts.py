@@ -7,6 +7,7 @@ from studies import run, store
 
 from irwh.report.wording import outcome, subject
 from irwh.store.db import rows
+from irwh.store.views import compute_once
 
 DOSES = {k: "{" + "i," * k + "q}" for k in (0, 1, 2, 3, 5)}
 SQUARE = {0: "{i,q}", 1: "{i,i,q}", 2: "{i,q,q}", 3: "{i,i,q,q}"}
@@ -18,6 +19,7 @@ def made(run_id, recipes, **settings):
 
 
 def secondary(db, run_id):
+    compute_once(db, "contrasts")
     return rows(db, "from contrasts where run_id = ? and is_primary is null", [run_id])
 
 

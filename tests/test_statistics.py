@@ -87,6 +87,7 @@ def test_holm_matches_statsmodels_within_a_run_and_across_runs(warehouse):
         run(name, listed(drawn(150, [0.4, 0.5, 0.6, 0.55], ord(name))), COPIES) for name in "ab"
     ]
     db = store(warehouse, *runs)
+    compute_once(db, "contrasts")
     for query, size in (
         ("from contrasts where run_id = 'a'", 3),
         ("from joint_contrasts(['a', 'b']) where run_id is not null", 6),
@@ -165,6 +166,7 @@ def test_pooling_matches_recipes_and_questions_and_clusters_by_item(warehouse):
         # The same ids stand for other questions here, and the same k for other recipes.
         run("b", listed(b), {1: "{i,q}", 0: "{i,i,q}"}, first_item=10),
     )
+    compute_once(db, "item_differences")
     stacked = np.r_[(1.0 * a[1] - a[0])[10:], (1.0 * b[0] - b[1])[:60]]
     groups = {"groups": np.tile(np.arange(60), 2)}
     fit = sm.OLS(stacked, np.ones(120)).fit(cov_type="cluster", cov_kwds=groups, use_t=True)
@@ -180,6 +182,7 @@ def test_runs_on_other_questions_are_compared_as_independent_samples(warehouse):
     db = store(
         warehouse, run("a", table(90, 40, 870)), run("b", table(50, 60, 890), first_item=5000)
     )
+    compute_once(db, "item_differences")
     a, b = (np.repeat([1, -1, 0], counts) for counts in ([90, 40, 870], [50, 60, 890]))
     found = only(db, "from unpaired_differences('a', 'b')")
     expected = stats.ttest_ind(b, a, equal_var=False).confidence_interval()
@@ -190,6 +193,7 @@ def test_runs_on_other_questions_are_compared_as_independent_samples(warehouse):
 def test_effects_by_a_field_test_each_group(warehouse):
     answers = {1: [False] * 60, 2: [True, False] * 30}
     db = store(warehouse, run("a", answers))
+    compute_once(db, "item_differences")
     topics = db.sql("select value, n, fixed, verdict from effects_by('topic')").fetchall()
     assert topics == [("algebra", 30, 30, "better"), ("geometry", 30, 0, "inconclusive")]
     levels = db.sql("select value, fixed from effects_by('grade level')").fetchall()
@@ -198,6 +202,7 @@ def test_effects_by_a_field_test_each_group(warehouse):
 
 def test_sample_sizes_match_the_textbook(warehouse):
     db = store(warehouse, run("a", listed(drawn(100, [1, 1, 1, 1])), COPIES))
+    compute_once(db, "contrast_power")
     query = "select *, items_needed(0.05, variance, z95(), is_binary) as needed from contrast_power"
     [found] = rows(db, f"{query} where contrast_id = 1")
     assert (found["is_assumed"], found["needed"]) == (True, 689)

@@ -23,6 +23,7 @@ def test_default_pairs_follow_the_recipes(warehouse):
         recipes = dict(enumerate(design.split()))
         runs.append(run(f"r{place}", {k: [True] for k in recipes}, recipes))
     db = store(warehouse, *runs)
+    compute_once(db, "contrasts")
     for place, expected in enumerate(DESIGNS.values()):
         pairs = "from contrasts where run_id = ? and k is not null order by k, baseline_k"
         found = rows(db, pairs, [f"r{place}"])
