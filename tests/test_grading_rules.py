@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from irwh.resources import DATA
 from irwh.score.check.verdict import check
 from irwh.store.db import open_database, rows
+from irwh.store.store import Store
 
 TABLE = Path(__file__).with_name("grading_cases.txt").read_text("utf-8")
 _, *_pieces = re.split(r"(?m)^\[([a-z, ]+)\]$", TABLE)
 SECTIONS = dict(zip(_pieces[::2], _pieces[1::2], strict=True))
 
 
-@pytest.mark.parametrize("kind", SECTIONS)
-def test_each_kind_of_answer_gets_its_verdict(warehouse, kind):
+def cases_of(kind):
     cases, question = [], ""
     for line in SECTIONS[kind].strip().splitlines():
         line = line.replace("⏎", "\n")
@@ -31,9 +31,23 @@ def test_each_kind_of_answer_gets_its_verdict(warehouse, kind):
         response = answer if kind.startswith("response") else f"Work.\nFinal answer: {answer}"
         response = f"Final answer: {answer}" if answer == gold else response
         cases.append({"gold": gold, "response": response, "question": question, "is": sign == "=="})
+    return [case | {"kind": kind} for case in cases]
+
+
+@pytest.fixture(scope="module")
+def graded_table(tmp_path_factory):
+    """Each case with its row of `results`."""
+    cases = [case for kind in SECTIONS for case in cases_of(kind)]
+    return list(zip(cases, graded(Store(tmp_path_factory.mktemp("rules")), cases), strict=True))
+
+
+@pytest.mark.parametrize("kind", SECTIONS)
+def test_each_kind_of_answer_gets_its_verdict(graded_table, kind):
+    own = [(case, row) for case, row in graded_table if case["kind"] == kind]
+    assert own
     misjudged = [
         (case["gold"], case["response"], row["predicted_normalized"], row["rule"])
-        for case, row in zip(cases, graded(warehouse, cases), strict=True)
+        for case, row in own
         if row["is_correct"] is not case["is"] or row["rule"] == "checker_error"
     ]
     assert not misjudged, "\n".join(map(str, misjudged))

@@ -122,12 +122,12 @@ def test_an_answer_that_is_code_stays_text(warehouse):
     assert not Path("ran").exists()
 
 
-@pytest.mark.parametrize("piece", ["9", "\\boxed{", "<think>", "<answer>", "answer: \n", "é {"])
-def test_a_huge_response_is_scored(warehouse, piece):
-    filler = piece * (1_000_000 // len(piece))
-    responses = [filler, f"{filler}</think>\n\nFinal answer: 4"]
+def test_a_huge_response_is_scored(warehouse):
+    pieces = ["9", "\\boxed{", "<think>", "<answer>", "answer: \n", "é {"]
+    fillers = [piece * (1_000_000 // len(piece)) for piece in pieces]
+    responses = [each + end for each in fillers for end in ("", "</think>\n\nFinal answer: 4")]
     found = graded(warehouse, [{"gold": "4", "response": text} for text in responses])
-    assert column(found, "is_correct") == [False, True]
+    assert column(found, "is_correct") == [False, True] * len(pieces)
 
 
 def test_the_documented_evaluator_scores_alike_in_the_catalog(warehouse):
