@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from contextlib import chdir
 from pathlib import Path
 
 import duckdb
@@ -38,7 +39,25 @@ def server():
 
 def run(server, n):
     """Run the config, and count its fresh responses."""
-    return Warehouse().run(config_file(server, n)).outcome.tallies[0].n_fresh
+    with Warehouse("warehouse").run(config_file(server, n)) as study:
+        return study.outcome.tallies[0].n_fresh
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first_run")
+    with ScriptedServer(half_right) as running:
+        with chdir(folder):
+            run(running, 6)
+        yield running, folder
+
+
+@pytest.fixture
+def used_server(first_run, tmp_path):
+    """A server on which six problems were run. The test's folder has that run's warehouse."""
+    running, folder = first_run
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    return running
 
 
 def catalog_accuracy():
@@ -68,13 +87,12 @@ def test_where_file_locks_do_nothing_no_command_takes_a_live_journal(server):
 
 
 @pytest.mark.parametrize("content", [None, '{"format": 2, "parts": [{'])
-def test_a_lost_snapshot_is_rebuilt(server, content):
-    run(server, 6)
+def test_a_lost_snapshot_is_rebuilt(used_server, content):
     scores = query(SCORES)
     SNAPSHOT.unlink() if content is None else SNAPSHOT.write_text(content)
     assert "is rebuilt" in irwh("status").stderr
     assert query(SCORES) == scores
-    assert run(server, 6) == 0
+    assert run(used_server, 6) == 0
 
 
 @pytest.mark.parametrize("first", ["verify", "run"])
@@ -92,8 +110,7 @@ def test_an_older_snapshot_hides_no_newer_response(server, first):
 @pytest.mark.parametrize(
     "table", ["problems", "prompts", "conditions", "trials", "plans", "loads", "verdicts"]
 )
-def test_a_dropped_part_gives_no_wrong_score_and_comes_back_with_the_config(server, table):
-    run(server, 6)
+def test_a_dropped_part_gives_no_wrong_score_and_comes_back_with_the_config(used_server, table):
     scores = query(SCORES)
     assert [score["is_correct"] for score in scores] == [True, False] * 3
     shutil.rmtree(f"warehouse/tables/{table}")
@@ -102,14 +119,13 @@ def test_a_dropped_part_gives_no_wrong_score_and_comes_back_with_the_config(serv
     known = [score for score in query(SCORES) if score["is_correct"] is not None]
     assert all(score in scores for score in known)
     irwh("report", code=None)
-    assert run(server, 6) == 0
+    assert run(used_server, 6) == 0
     assert query(SCORES) == scores
     assert catalog_accuracy() == (0.5, 6)
     irwh("verify")
 
 
-def test_the_cache_is_disposable(server):
-    run(server, 6)
+def test_the_cache_is_disposable(used_server):
     scores = query(SCORES)
     shutil.rmtree("warehouse/cache")
     assert query(SCORES) == scores
@@ -147,8 +163,7 @@ def test_the_catalog_is_never_half_graded_after_ctrl_c(server):
     assert catalog_accuracy() == (0.5, 6)
 
 
-def test_reading_an_export_changes_nothing_in_it_and_verify_checks_it(server):
-    run(server, 6)
+def test_reading_an_export_changes_nothing_in_it_and_verify_checks_it(used_server):
     irwh("export", "out", "--no-views")
     before = files_under("out")
     assert irwh("report", "--warehouse", "out").stdout == irwh("report").stdout
@@ -185,8 +200,7 @@ def test_a_run_from_a_subfolder_finds_the_warehouse(server, monkeypatch):
     assert "0 fresh" in done.stdout
 
 
-def test_a_config_from_a_newer_irwh_can_be_verified_and_reported(server, warehouse):
-    run(server, 2)
+def test_a_config_from_a_newer_irwh_can_be_verified_and_reported(used_server, warehouse):
     with warehouse.open() as tx:
         newer = "select * replace (json_merge_patch(config, '{\"new\": 1}') as config) from plans"
         rows = tx.db.sql(newer).to_arrow_table().to_batches()
