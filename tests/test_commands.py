@@ -43,8 +43,7 @@ def test_only_what_is_new_is_fetched():
         assert (tally.n_fresh, tally.n_reused) == counts
 
 
-def test_the_result_folder_has_the_originals_files_and_keys():
-    smoke()
+def test_the_result_folder_has_the_originals_files_and_keys(after_smoke):
     [folder] = Path("results").iterdir()
     assert folder.name.startswith("mock_smoke_")
     rows = [json.loads(line) for line in (folder / "results.jsonl").read_text().splitlines()]
@@ -102,7 +101,7 @@ def test_a_dry_run_shows_each_prompt_and_stores_nothing():
     assert said.count("A library cart holds") == 3
     assert "60 needed, 0 stored" in said
     assert list(Path().iterdir()) == []
-    smoke("--sample-size", 5)
+    library.Warehouse().run("mock_smoke", sample_size=5)
     before = files_under(".")
     assert "45 needed, 15 stored" in smoke("--dry-run")
     assert files_under(".") == before
@@ -125,11 +124,11 @@ def test_plan_then_fetch_and_naming_runs():
 
 
 def test_a_changed_file_is_a_new_version_and_old_runs_keep_theirs():
-    flags = ("run", "--provider", "mock", "--k-values", "0", "--data-path", "d.jsonl")
+    config = {"provider": "mock", "k_values": [0], "data_path": "d.jsonl", "output_root": None}
     write_jsonl("d.jsonl", sums(2))
-    irwh(*flags)
+    library.Warehouse().run(config)
     write_jsonl("d.jsonl", [sums(1)[0] | {"answer": "999"}])
-    irwh(*flags)
+    library.Warehouse().run(config)
     found = query("select gold_answer, is_correct from results order by gold_answer")
     assert [tuple(row.values()) for row in found] == [("100", True), ("101", True), ("999", True)]
 
@@ -231,25 +230,27 @@ def test_the_python_api_does_what_the_command_does(capsys):
 
 
 def test_a_folder_whose_replies_were_stored_in_another_order_is_the_same(monkeypatch):
+    house = library.Warehouse()
     for offset in (0, 30, 60):
-        library.run("mock_smoke", sample_size=10, eval_offset=offset, output_root=None)
+        house.run("mock_smoke", sample_size=10, eval_offset=offset, output_root=None)
     settings = {"shuffle_records": True, "sample_size": 25, "mode": "retrieved", "library_size": 9}
-    [run_id] = library.run("mock_smoke", **settings).run_ids
+    [run_id] = house.run("mock_smoke", **settings).run_ids
     whole = files_under("results")
     file = Path("results", run_id, "results.jsonl")
     texts = ["question", "skill_text", "response_text"]
     written = pl.read_ndjson(file).select(texts)
-    assert written.equals(library.Warehouse().study(run_id).results.select(texts))
+    assert written.equals(house.study(run_id).results.select(texts))
     file.write_text("edited")
     monkeypatch.setattr("irwh.store.texts.WAITING_BYTES", 0)
-    library.run("mock_smoke", **settings)
+    house.run("mock_smoke", **settings)
     assert files_under("results") == whole
     assert len(library.connect(runs=run_id).sql("from responses").fetchall()) == 75
 
 
 def test_experiments_with_several_models_pool_compare_and_show_by_label():
     smoke("--models", "a,b")
-    smoke("--models", "a,b", "--name", "again", "--fetch-tag", "again")
+    again = {"name": "again", "fetch_tag": "again", "output_root": None}
+    library.Warehouse().run("mock_smoke", models=["a", "b"], **again)
     assert "each of 2 models" in " ".join(irwh("report", "mock_smoke", "again").stdout.split())
     said = irwh("compare", "mock_smoke", "again").stdout
     assert re.findall(r"(?m)^[AB]: (\w+)_\w+$", said) == [

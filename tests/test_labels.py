@@ -93,7 +93,8 @@ def fill(path, verdicts):
 def test_a_sheet_goes_out_and_back_and_its_labels_travel_with_their_study():
     for name, problems in (("mine", sums(6)), ("other", sums(9)[6:])):
         config = {"dataset": name, "data_path": write_jsonl(f"{name}.jsonl", problems)}
-        library.Warehouse().run(config, provider="mock", experiment_name=name, k_values=[0, 1])
+        config |= {"provider": "mock", "k_values": [0, 1], "output_root": None}
+        library.Warehouse().run(config, experiment_name=name)
     other = library.Warehouse().study("other")
     other.label({next(other.review_queue(sample=1)).id: True})
     assert library.Warehouse().study("mine").label_report() is None

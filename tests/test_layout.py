@@ -3,10 +3,13 @@ import re
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 
 from command import REPO
+
+from irwh import Warehouse
 
 ORDER = [
     *("errors", "resources", "text", "hashing", "env", "listener", "lines"),
@@ -23,6 +26,7 @@ def imported_by(module):
     return every_import(module) & set(MODULES)
 
 
+@cache
 def every_import(module):
     """The modules that it imports anywhere: in functions and under TYPE_CHECKING too."""
     found = set()
@@ -66,8 +70,8 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_a_finished_run_imports_nothing_heavy():
     script = "import irwh, sys; irwh.run('mock_smoke'); print(*sys.modules)"
-    for _ in ("fresh", "finished"):
-        loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    Warehouse().run("mock_smoke")
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {
         "aiohttp",
         "huggingface_hub",

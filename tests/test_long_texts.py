@@ -10,6 +10,7 @@ from command import irwh, query, write_jsonl
 from fetching import config_file, fetched, planned
 from scripted_server import ScriptedServer, chat
 
+from irwh import Warehouse
 from irwh.store import journal
 
 WORDS = random.Random(0).randbytes(2**20).hex(" ", 3)
@@ -55,7 +56,7 @@ def test_every_command_works_on_long_texts_in_the_least_memory(monkeypatch):
 
 def test_inline_thinking_and_a_reasoning_field_give_the_same_visible_tokens():
     with ScriptedServer(lambda call: thinking(call, call.body["model"] == "inline")) as server:
-        irwh("--config", config_file(server, 3, models=["inline", "field"], model=None))
+        Warehouse().run(config_file(server, 3, models=["inline", "field"], model=None))
     one, other = query("select mean_visible_output_tokens as n from condition_summary")
     assert one == other
     assert one["n"] < 20

@@ -138,8 +138,7 @@ def test_a_torn_last_line_is_left_out_and_a_broken_one_is_named(folder):
     assert "cut off" in irwh("import", folder).stdout
 
 
-def test_irwhs_own_result_folder_imports_too():
-    irwh("--config", "mock_smoke")
+def test_irwhs_own_result_folder_imports_too(after_smoke):
     assert "here already" in irwh("import", "results").stdout
     assert "0 verdicts changed" in irwh("import", "results", "--warehouse", "other").stdout
     figures = "select recipe, n, accuracy, total_tokens from condition_summary order by k"

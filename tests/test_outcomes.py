@@ -13,6 +13,7 @@ from scripted_server import ScriptedServer, chat
 from statsmodels.stats.multitest import multipletests
 from studies import run, store
 
+from irwh import Warehouse
 from irwh.report import overview
 from irwh.report.dashboard import dashboard
 from irwh.report.data import read_report
@@ -230,14 +231,12 @@ def test_an_outcome_is_added_and_edited_for_free_and_travels_with_its_study():
             "k_values": [0, 1],
             "sample_size": 12,
         }
-        for outcomes, expression in (
-            (None, ""),
-            (["echo", "n.sql"], "1"),
-            (["echo", "n.sql"], "k"),
-        ):
-            Path("n.sql").write_text(f"select {expression} as value from cases")
-            Path("c.json").write_text(json.dumps(config | {"outcomes": outcomes}))
-            shown = irwh("run", "--config", "c.json").stdout
+        Warehouse().run(config, output_root=None)
+        Path("c.json").write_text(json.dumps(config | {"outcomes": ["echo", "n.sql"]}))
+        Path("n.sql").write_text("select 1 as value from cases")
+        Warehouse().run("c.json", output_root=None)
+        Path("n.sql").write_text("select k as value from cases")
+        shown = irwh("run", "--config", "c.json").stdout
         assert len(server.calls) == 24
     assert "echo, exploratory" in shown
     assert shown.count(" higher") == 2

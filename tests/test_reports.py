@@ -190,8 +190,7 @@ def test_a_table_fits_its_width_and_loses_no_digit(data, n_columns, width):
     assert text.count("1") >= str(body).count("1")
 
 
-def test_the_command_saves_a_mock_run_s_report():
-    irwh("--config", "mock_smoke")
+def test_the_command_saves_a_mock_run_s_report(after_smoke):
     done = irwh("report", "--html", "out/report.html", "--by", "topic")
     assert "This is a mock run" in done.stdout
     assert "This is a mock run" in Path("out/report.html").read_text("utf-8")

@@ -12,10 +12,10 @@ import irwh as library
 from irwh.store.schema import fact_tables
 
 
-def mock(name, problems, *flags, file=None):
+def mock(name, problems, file=None, **settings):
     data = write_jsonl(f"{file or name}.jsonl", problems)
-    flags = ("--provider", "mock", "--k-values", "0,1,2", "--output-root", "null", *flags)
-    irwh("run", "--name", name, "--data-path", data, *flags)
+    config = {"provider": "mock", "k_values": [0, 1, 2], "output_root": None}
+    library.Warehouse().run(config, name=name, data_path=data, **settings)
 
 
 def two_entries():
@@ -25,13 +25,13 @@ def two_entries():
         for name, n in (("small", 2), ("large", 3))
     ]
     Path("pair.json").write_text(json.dumps({"provider": "mock", "experiments": entries}))
-    irwh("--config", "pair.json")
+    library.Warehouse().run("pair.json", output_root=None)
 
 
 def test_an_export_of_a_study_holds_nothing_of_other_runs():
     Path("secret.sql").write_text("select 'secret' <> gold as is_correct from cases")
     hidden = [row | {"question": f"Secret {n}?"} for n, row in enumerate(sums(3))]
-    mock("secret", hidden, "--evaluator", "secret.sql")
+    mock("secret", hidden, evaluator="secret.sql")
     mock("secret_too", [row | {"answer": "\\sqrt{4} + secret"} for row in hidden])
     # This run buys the responses that the shared one reuses.
     mock("secret_first", sums(2), file="share")
@@ -68,7 +68,7 @@ def test_a_name_means_the_same_on_a_connection_and_its_cursors():
 
 
 def test_an_archived_run_is_hidden_keeps_its_responses_and_survives_a_merge():
-    irwh("--config", "mock_smoke", "--models", "good,botched", "--output-root", "null")
+    library.Warehouse().run("mock_smoke", models=["good", "botched"], output_root=None)
     irwh("export", "before", "--no-views")
     [botched] = query("select run_id from runs where model = 'botched'")
     irwh("archive", botched["run_id"])
@@ -115,8 +115,7 @@ def test_status_and_results_agree_on_what_failed_in_a_batch():
     assert status["n_failed"] == 2
 
 
-def test_the_page_and_the_terminal_plan_for_the_same_effect():
-    irwh("--config", "mock_smoke")
+def test_the_page_and_the_terminal_plan_for_the_same_effect(after_smoke):
     said = irwh("report", "--effect", 0.1, "--html", "page.html").stdout
     for text in (said, Path("page.html").read_text()):
         assert "10 points" in " ".join(text.split())

@@ -14,18 +14,19 @@ from irwh.exchange.export import SKIPPED
 FIGURES = "select k, n, accuracy, ci_low, mean_total_tokens from condition_summary order by k"
 
 
-def smoke(*flags):
-    return irwh("--config", "mock_smoke", "--output-root", "null", *flags).stdout
+def smoke(warehouse=None, **settings):
+    """Run the config, and count the first run's fresh and reused responses."""
+    with Warehouse(warehouse).run("mock_smoke", output_root=None, **settings) as study:
+        return study.outcome.tallies[0].n_fresh, study.outcome.tallies[0].n_reused
 
 
-def test_the_catalog_and_the_export_give_the_commands_numbers():
-    smoke()
+def test_the_catalog_and_the_export_give_the_commands_numbers(after_smoke):
     irwh("export", "out")
     expected = query(FIGURES)
     with duckdb.connect("warehouse/irwh.duckdb", read_only=True) as db:
         assert db.sql(FIGURES).pl().to_dicts() == expected
         # Someone holding the catalog open blocks nothing.
-        smoke("--sample-size", 21)
+        assert smoke(sample_size=21) == (3, 60)
     exported = pl.read_parquet("out/condition_summary.parquet").sort("k")
     assert exported.select(list(expected[0])).to_dicts() == expected
     assert pl.read_parquet("out/results.parquet")["is_correct"].sum() == 60
@@ -36,9 +37,9 @@ def test_the_catalog_and_the_export_give_the_commands_numbers():
 
 @pytest.mark.parametrize("source", ["theirs", "export"])
 def test_a_colleagues_responses_merge_once_and_the_local_ones_stand(source):
-    smoke("--warehouse", "theirs", "--sample-size", 5, "--name", "five")
+    smoke("theirs", sample_size=5, name="five")
     irwh("export", "export", "--warehouse", "theirs", "--no-views")
-    smoke("--sample-size", 2)
+    smoke(sample_size=2)
     ours = query("select fetch_id from responses")[0]["fetch_id"]
     theirs = files_under("theirs")
     said = irwh("import", source).stdout
@@ -50,7 +51,7 @@ def test_a_colleagues_responses_merge_once_and_the_local_ones_stand(source):
     before = files_under("warehouse")
     irwh("import", source)
     assert (files_under("warehouse"), files_under("theirs")) == (before, theirs)
-    assert "0 fresh, 15 reused" in smoke("--sample-size", 5)
+    assert smoke(sample_size=5) == (0, 15)
     irwh("import", "warehouse", "--warehouse", "theirs")
     assert len(query("from alternate_responses", "--warehouse", "theirs")) == 6
     irwh("verify")
@@ -64,8 +65,7 @@ def test_an_import_does_not_change_what_a_dataset_name_means():
     assert found == [{"n_rows": 2, "is_latest": True}, {"n_rows": 3, "is_latest": False}]
 
 
-def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part():
-    smoke()
+def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part(after_smoke):
     irwh("export", "out", "--no-views")
     [part] = Path("warehouse/tables/responses").iterdir()
     part.write_bytes(part.read_bytes().replace(b"mock", b"mask"))
@@ -76,7 +76,7 @@ def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part():
     assert "irwh verify" in irwh("report", code=3).stderr
     assert "60 rows of responses" in irwh("verify", "--drop-damaged").stdout
     irwh("import", "out")
-    assert "0 fresh, 60 reused" in smoke()
+    assert smoke() == (0, 60)
     Path("out/export.json").write_text(json.dumps({"format": 99, "sha256": {}}))
     assert "Upgrade" in irwh("import", "out", code=2).stderr
 
@@ -94,8 +94,9 @@ def test_a_damaged_export_is_refused_and_an_intact_one_restores_a_lost_part():
         ("trials", "select * replace (9 as k) from trials limit 1", "no condition"),
     ],
 )
-def test_verify_names_rows_that_are_wrong_in_sound_files(warehouse, table, change, fault):
-    Warehouse().run("mock_smoke", sample_size=2, output_root=None)
+def test_verify_names_rows_that_are_wrong_in_sound_files(
+    after_smoke, warehouse, table, change, fault
+):
     with warehouse.open() as tx:
         tx.drafts = tx.write(table, tx.db.sql(change).to_arrow_table().to_batches())
         tx.commit()
@@ -103,7 +104,7 @@ def test_verify_names_rows_that_are_wrong_in_sound_files(warehouse, table, chang
 
 
 def test_exported_results_are_the_views_rows():
-    smoke("--models", "a,b", "--shuffle-records")
+    smoke(models=["a", "b"], shuffle_records=True)
     irwh("export", "out")
     view = Warehouse().study().results
     assert pl.read_parquet("out/results.parquet").equals(view)
