@@ -40,14 +40,19 @@ records = st.fixed_dictionaries(
 )
 
 
+@pytest.fixture(scope="module")
+def db():
+    with open_database() as connection:
+        yield connection
+
+
 @given(st.lists(records, min_size=1, max_size=5))
-def test_awkward_values_hash_as_duckdb_spells_them(rows):
+def test_awkward_values_hash_as_duckdb_spells_them(db, rows):
     file = Path(write_jsonl("d.jsonl", rows))
     spool, _ = stage(lambda: file_records([file], known_names({})), {}, PLAIN, Path("spool"))
-    with open_database() as db:
-        db.register("problems", spool.problems().read_all())
-        assert db.execute(RECIPE).fetchall() == [(spool.checksum,)]
-        assert dataset_checksum(db, "(from problems order by row_index desc)") == spool.checksum
+    db.register("problems", spool.problems().read_all())
+    assert db.execute(RECIPE).fetchall() == [(spool.checksum,)]
+    assert dataset_checksum(db, "(from problems order by row_index desc)") == spool.checksum
 
 
 COLUMNS = {

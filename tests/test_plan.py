@@ -18,9 +18,9 @@ def planned(problems=None, **settings):
     """Plan a run, and give its trials with their prompts."""
     data = {"data_path": write_jsonl("d.jsonl", problems)} if problems else {"dataset": "starter"}
     [run_id] = Warehouse().plan({"provider": "mock", "k_values": [1], **data, **settings}).run_ids
-    with Store(Warehouse().path).connect([run_id]) as db:
+    with Store(Warehouse().path).open([run_id]) as session:
         query = "from trials join prompts using (prompt_hash) order by item_index, repeat_idx, k"
-        return rows(db, query)
+        return rows(session.db, query)
 
 
 def ids(found):
@@ -28,8 +28,8 @@ def ids(found):
 
 
 def left_out(found):
-    with Store(Warehouse().path).connect([found[0]["run_id"]]) as db:
-        return value(db, "select selection::map(varchar, int) from runs")
+    with Store(Warehouse().path).open([found[0]["run_id"]]) as session:
+        return value(session.db, "select selection::map(varchar, int) from runs")
 
 
 def test_prompts_are_stripped_hashed_and_never_interpreted():
@@ -160,22 +160,24 @@ def test_fixed_item_sets_come_from_a_run_or_a_file(tmp_path):
 
 def test_a_stopping_run_shuffles_its_items():
     order = ids(planned(sums(20), stop_when_decided=True))
-    assert sorted(order) == sorted(ids(planned(sums(20)))) != order
-    assert order != ids(planned(sums(20)))
+    fixed = ids(planned(sums(20)))
+    assert sorted(order) == sorted(fixed) != order
+    assert order != fixed
 
 
 def test_the_run_id_holds_the_name_safely_and_ignores_opinions():
     def run_id(**settings):
         return planned(sums(3), **{"name": "a/../b: c", "k_values": [0, 1]} | settings)[0]["run_id"]
 
-    assert re.fullmatch(r"a-\.\.-b-c_d_mock_[0-9a-f]{10}", run_id())
     opinions = {"evaluator": "exact", "equivalence_margin": 0.1, "contrasts": {"x": {0: -1, 1: 1}}}
-    assert run_id(**opinions, max_cost=3) == run_id()
-    assert len({run_id(), run_id(repeats=2), run_id(fetch_tag="b"), run_id(preamble="Go")}) == 4
+    with_opinions, plain = run_id(**opinions, max_cost=3), run_id()
+    assert re.fullmatch(r"a-\.\.-b-c_d_mock_[0-9a-f]{10}", plain)
+    assert with_opinions == plain
+    assert len({plain, run_id(repeats=2), run_id(fetch_tag="b"), run_id(preamble="Go")}) == 4
     run_id(**opinions)
-    with Store(Warehouse().path).connect() as db:
-        assert value(db, "select arg_max(evaluator, planned_at) from runs") == "exact"
-        assert value(db, "select count(*) from runs") == 4
+    with Store(Warehouse().path).open() as session:
+        assert value(session.db, "select arg_max(evaluator, planned_at) from runs") == "exact"
+        assert value(session.db, "select count(*) from runs") == 4
 
 
 @pytest.mark.parametrize(
