@@ -48,7 +48,7 @@ def test_sequential_runs_fetch_look_by_look_side_by_side():
         return chat(until=lambda: one.calls and two.calls)
 
     with ScriptedServer(script) as one, ScriptedServer(script) as two:
-        study = Warehouse().run(config_of([one, two], 10, k_values=[1, 2], stop_when_decided=True))
+        study = Warehouse().run(config_of([one, two], 2, k_values=[1, 2], stop_when_decided=True))
     assert study.outcome.exit_code == 0
     assert [len(each.fetch.fetch_ids) > 1 for each in study.outcome.tallies] == [True, True]
 
