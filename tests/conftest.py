@@ -11,7 +11,9 @@ import pytest
 from command import irwh
 from hypothesis import settings
 
+from irwh.errors import InputError
 from irwh.store.connection import ConnectionPool
+from irwh.store.db import value
 from irwh.store.session import Session
 from irwh.store.store import Store
 
@@ -20,6 +22,7 @@ settings.load_profile("irwh")
 
 # By the memory limit that their connections have.
 POOLS = defaultdict(ConnectionPool)
+TEMPORARY_VIEWS = "select count(*) from (show tables from temp.main)"
 
 # Idle BLAS threads spin in each process that imports NumPy, and no test has work for them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -84,6 +87,11 @@ def shared_connections(monkeypatch):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             left_open.add(self)
+
+        def __exit__(self, error_type, *_):
+            # After any error irwh drops the connection. Most refusals leave nothing on it.
+            is_clean = error_type is InputError and not value(self.db, TEMPORARY_VIEWS)
+            super().__exit__(None if is_clean else error_type)
 
         def close(self):
             if self in left_open:

@@ -46,10 +46,10 @@ def planned(problems=QUIZ, **settings):
     """The first item's messages by condition, and the run's contrasts."""
     config = {"data_path": write_jsonl("d.jsonl", problems), "provider": "mock", "preamble": "Go."}
     [run_id] = Warehouse().plan(config | settings).run_ids
-    with Store(Warehouse().path).connect([run_id]) as db:
+    with Store(Warehouse().path).open([run_id]) as session:
         joined = "trials join prompts using (prompt_hash) join conditions using (run_id, k)"
-        found = rows(db, f"from {joined} where item_index = 0")
-        designs = rows(db, "from contrast_designs order by contrast_id")
+        found = rows(session.db, f"from {joined} where item_index = 0")
+        designs = rows(session.db, "from contrast_designs order by contrast_id")
     for row in found:
         n_sent = sum(len(text) for _, text in messages_of(row["prompt"]))
         assert n_sent <= row["prompt_chars"] <= n_sent + row["prompt"].count(ESCAPED_RS)
