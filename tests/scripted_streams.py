@@ -31,8 +31,8 @@ def events_of(body, request):
 
 
 def pieces(text):
-    """Token-sized, except that a huge text comes in at most a thousand."""
-    size = max(PIECE_CHARS, len(text) // 1000)
+    """Token-sized, except that a huge text comes in about a hundred."""
+    size = max(PIECE_CHARS, len(text) // 100)
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
