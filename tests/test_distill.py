@@ -68,7 +68,7 @@ def test_the_page_leads_from_raw_problems_to_a_finding_that_can_be_shared():
         assert "+100.0" in said
         assert "A model (scribe) wrote the insights with the answer known" in said
 
-        irwh("export", "shared", "gsm8k")
+        irwh("export", "shared", "gsm8k", "--no-views")
         irwh("verify", "--warehouse", "shared")
         irwh("import", "shared", "--warehouse", "other")
         assert "0 fresh, 54 reused" in irwh(*run, *model, "--warehouse", "other").stdout

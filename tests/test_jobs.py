@@ -76,7 +76,7 @@ def test_a_job_travels_with_its_runs_and_changes_none_of_their_figures():
     costs = stored(warehouse, f"select total_cost from run_costs where run_id = '{run.run_id}'")
     assert costs == [{"total_cost": 2}]
 
-    irwh("export", "shared", "pilot")
+    irwh("export", "shared", "pilot", "--no-views")
     irwh("import", "shared", "--warehouse", "other")
     irwh("verify", "--warehouse", "other")
     found = query("select job_id, n_done, spent from job_status", "--warehouse", "other")

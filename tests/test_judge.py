@@ -39,6 +39,7 @@ def study(server, n, **settings):
         "k_values": [0, 1, 2],
         "max_tokens": 16,
         "show_progress": False,
+        "output_root": None,
     }
     Path("books.json").write_text(json.dumps(config | settings))
     return "books.json"
@@ -75,7 +76,7 @@ def test_a_run_is_judged_blind_and_once_before_it_is_reported_and_exported():
     with serving(wise=agrees) as server:
         config = study(server, 12, judge="wise", temperature=0.9, system_prompt="Be terse.")
         assert "adds a call for each" in irwh("run", "--config", config, "--dry-run").stdout
-        report = words(irwh("run", "--config", config).stdout)
+        report = words(irwh("run", "--config", config, "--output-root", "results").stdout)
         again = irwh("judge", "books").stdout
     calls = calls_to(server, "wise")
     assert len(calls) == 12
