@@ -78,7 +78,7 @@ def test_the_tables_of_by_are_cut_to_fit(studies, width):
     db, reports = studies
     text = dashboard(db, reports["grid"], by=["grid", "model"], width=width)
     assert len(text.splitlines()) <= overview.MAX_LINES
-    assert "add --html FILE" in " ".join(text.split())
+    assert "add --all" in " ".join(text.split())
     assert "\nFindings\n" in text
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from irwh.api.fetching import fetch_job
+from irwh.config.distilling import DRAWING_KEYS
 from irwh.config.identity import model_key
 from irwh.config.resolve import ConfigSource, resolve
 from irwh.config.schema import RunConfig
@@ -31,11 +32,6 @@ from irwh.store.store import Store
 from irwh.store.texts import with_texts
 
 N_EXAMPLES = 3
-# With the dataset and the model, these decide which cards are written.
-_DRAWING_KEYS = (
-    *("sample_size", "eval_offset", "shuffle_records", "seed"),
-    *("items_from", "exclude_items_from"),
-)
 
 
 def distill(
@@ -113,7 +109,7 @@ def _only_config(configs: list[RunConfig]) -> RunConfig:
     """A study's config will do, if its runs differ in nothing that bears on the cards."""
     if len({model_key(config, "") for config in configs}) > 1:
         raise InputError("The config has several models, and one writes. Pick it with --model.")
-    drawn = {repr([source_of(each), *map(dict(each).get, _DRAWING_KEYS)]) for each in configs}
+    drawn = {repr([source_of(each), *map(dict(each).get, DRAWING_KEYS)]) for each in configs}
     if len(drawn) > 1:
         raise InputError("The config's runs have different items. Distil each from its own config.")
     return configs[0]

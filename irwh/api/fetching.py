@@ -75,6 +75,8 @@ def _fetch_directly(
 
     def fetch(run: Run) -> FetchOutcome:
         label = run.config.label or run.config.model
+        if factors := run.config.factors:
+            label += f" ({', '.join(f'{name}={level}' for name, level in factors.items())})"
         has_tables = not (is_side_by_side or run.purpose)
         fetch_stage = partial(
             fetch_run,

@@ -1,6 +1,7 @@
 """Having a model decide a study's doubtful replies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -86,16 +87,23 @@ def _ends_command(config: RunConfig, fetch: FetchOutcome | None) -> bool:
     return fetch.is_interrupted or (bool(fetch.stop_reason) and not config.continue_on_error)
 
 
+@contextmanager
+def _naming_the_judge() -> Iterator[None]:
+    """A run has the same keys, so an error must say whose they are."""
+    try:
+        yield
+    except (ValueError, InputError) as error:
+        raise InputError(f"judge: {error}") from None
+
+
 def _checked_judge(
     runs: Sequence[Run], unfinished: Sequence[Run], price_lists: PriceLists
 ) -> RunConfig:
-    try:
+    with _naming_the_judge():
         judge = one_judge(configured_judge(dict(run.config)) for run in runs)
         # Finished runs may be judged already, and then need no key.
         if unfinished:
             check_sendable([Run(PURPOSE, model_key(judge, ""), (), judge, PURPOSE)], price_lists)
-    except (ValueError, InputError) as error:
-        raise InputError(f"judge: {error}") from None
     refuse_shared_key(judge, [run.config for run in runs])
     return judge
 
@@ -124,7 +132,8 @@ def _judge(
         job, asked = drafted
         if send:
             tx.show([job.run_id])
-            check_ready(tx.db, [job], PriceLists())
+            with _naming_the_judge():
+                check_ready(tx.db, [job], PriceLists())
         tx.commit()
     tally = fetch_job(store, job) if send else None
     with store.open([job.run_id]) as tx:

@@ -186,9 +186,9 @@ class Study:
         """The report as text, split `by` fields, with the sample needed to detect `effect`."""
         return dashboard(self._db, self._report_data, by=by, effect=_checked(effect), width=width)
 
-    def all_findings(self, width: int = WIDTH) -> str:
-        """Every finding, remark and caution as text, with none left out."""
-        return all_findings(self._report_data, width)
+    def all_findings(self, width: int = WIDTH, by: Sequence[str] = ()) -> str:
+        """Every finding, remark and caution as text, and the tables of `by` whole."""
+        return all_findings(self._db, self._report_data, by, width)
 
     def html(self, by: Sequence[str] = (), effect: float | None = None) -> str:
         """The report as one self-contained page."""

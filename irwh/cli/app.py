@@ -20,7 +20,7 @@ Warehouse = Annotated[
 ]
 Config = Annotated[str | None, typer.Option(metavar="NAME_OR_PATH", help="A JSON or YAML config.")]
 RUN_HELP = "The name of a study or an experiment, a run's id, or a unique prefix of one."
-Runs = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help=RUN_HELP)]
+Runs = Annotated[list[str] | None, typer.Argument(metavar="RUN", help=RUN_HELP)]
 Run = Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)]
 
 

@@ -18,7 +18,7 @@ def load(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Files, a folder, a glob, hf://OWNER/NAME/CONFIG/SPLIT, or a name in the catalog.",
         ),
     ] = None,
@@ -88,7 +88,9 @@ def _or_null(word: str) -> str | None:
 
 @app.command()
 def datasets(
-    name: Annotated[str | None, typer.Argument(help="Show sample rows of this one.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="Show sample rows of this one.")
+    ] = None,
     rows: Annotated[int, typer.Option(min=1, help="How many sample rows.")] = 3,
     warehouse: Warehouse = None,
 ) -> None:
@@ -108,7 +110,7 @@ def datasets(
 
 @app.command()
 def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the files go.")],
     runs: Runs = None,
     config: Config = None,
     views: Annotated[bool, typer.Option(help="The tables alone are enough for an import.")] = True,
@@ -118,9 +120,11 @@ def export(
     ] = False,
     warehouse: Warehouse = None,
 ) -> None:
-    """Write each table and view as DIR/NAME.parquet, for all or some runs.
+    """Write runs as Parquet files, or as a bundle for a reviewer.
 
-    Example: irwh export out
+    With no run named, it writes the whole warehouse.
+
+    Example: irwh export out my_study --bundle
     """
     from irwh.cli.output import named_study, open_warehouse, say
 
@@ -140,7 +144,7 @@ def export(
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], warehouse: Warehouse = None
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH")], warehouse: Warehouse = None
 ) -> None:
     """Merge in a warehouse, an export, or the original tool's results.
 
@@ -155,7 +159,7 @@ def import_(
 
 @app.command()
 def archive(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help=RUN_HELP)],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN", help=RUN_HELP)],
     undo: Annotated[bool, typer.Option("--undo", help="Bring the runs back.")] = False,
     warehouse: Warehouse = None,
 ) -> None:

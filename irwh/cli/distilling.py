@@ -1,5 +1,6 @@
 """The command that has a model write a dataset's insights."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,14 @@ from irwh.cli.app import Config, Warehouse, app
 from irwh.cli.running import TakesConfigKeys
 
 
-@app.command(cls=TakesConfigKeys)
+class _TakesDistillKeys(TakesConfigKeys):
+    def config_keys(self) -> Collection[str]:
+        from irwh.config.distilling import DISTILL_KEYS
+
+        return DISTILL_KEYS
+
+
+@app.command(cls=_TakesDistillKeys)
 def distill(
     context: typer.Context,
     name: Annotated[str, typer.Option(help="The name of the dataset with the insights.")],

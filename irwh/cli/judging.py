@@ -18,7 +18,7 @@ class _TakesJudgeKeys(TakesConfigKeys):
 
 @app.command(cls=_TakesJudgeKeys)
 def judge(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help=RUN_HELP)] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="RUN", help=RUN_HELP)] = None,
     config: Annotated[
         str | None,
         typer.Option(metavar="NAME_OR_PATH", help="A file of the judge's keys, or a run's config."),
@@ -31,12 +31,12 @@ def judge(
     ] = True,
     warehouse: Warehouse = None,
 ) -> None:
-    """Have a model decide the replies that the rules cannot, and say what that changes.
+    """Have a model decide the doubtful replies.
 
     Example: irwh judge my_study --provider ollama --model llama3.1
     """
     from irwh.api.judge_choice import describes_runs
-    from irwh.cli.output import open_warehouse, say, width
+    from irwh.cli.output import labels_text, open_warehouse, say
     from irwh.config.flags import parse_names_and_flags
 
     names, flags = parse_names_and_flags(words or ())
@@ -44,6 +44,6 @@ def judge(
     with open_warehouse(warehouse).study(*names, config=config if names_runs else None) as study:
         judged = study.judge(config, dry_run=dry_run, send=send, **flags)
         say(judged)
-        if not dry_run and judged.exit_code != 130 and (report := study.label_report()):
-            say(f"\n{report.text(width())}")
+        if not dry_run and judged.exit_code != 130 and (text := labels_text(study)):
+            say(f"\n{text}")
     raise typer.Exit(judged.exit_code)

@@ -59,3 +59,10 @@ def printing() -> Iterator[None]:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def labels_text(study: Study) -> str:
+    """What labels changed. Empty if the study has none."""
+    if not (report := study.label_report()):
+        return ""
+    return report.brief_text(width()) if len(study.run_ids) > 1 else report.text(width())

@@ -8,6 +8,7 @@ import typer
 
 from irwh.cli.app import Config, Run, Runs, Warehouse, app
 from irwh.errors import InputError, NoRunsError
+from irwh.text import counted
 
 
 @app.command()
@@ -30,7 +31,7 @@ def report(
         typer.Option(metavar="FIELD", help="Effects by a factor, model, or field such as topic."),
     ] = None,
     show_all: Annotated[
-        bool, typer.Option("--all", help="Just the findings and cautions, with none left out.")
+        bool, typer.Option("--all", help="Every finding and caution, and --by uncut.")
     ] = False,
     effect: Annotated[
         float | None,
@@ -55,15 +56,15 @@ def report(
     ] = None,
     warehouse: Warehouse = None,
 ) -> None:
-    """Show the findings of runs; with none named, of the latest config.
+    """Show the findings of runs; by default, of the latest config.
 
     Example: irwh report mock_smoke --by topic --html report.html
     """
     from irwh.api.paths import writable_folder
     from irwh.cli.output import open_warehouse, say, width
 
-    if show_all and not html and (by or effect is not None):
-        raise InputError("--all prints just the findings. Give --by and --effect without it.")
+    if show_all and not html and effect is not None:
+        raise InputError("--all prints just the findings. Give --effect without it.")
     if figure_width is not None and not figures:
         raise InputError("--figure-width is for the files of --figures DIR. Give that too.")
     folders = {"--html": html and html.parent, "--figures": figures, "--tables": tables}
@@ -83,21 +84,23 @@ def report(
         study = study.explore(parse_flags(["--contrasts", contrasts])["contrasts"])
     with study:
         if show_all:
-            text = study.all_findings(width())
+            text = study.all_findings(width(), by or ())
         else:
             text = study.dashboard(by or (), effect, width())
         # The figures go first, since their width can be refused.
         written = [(figures, study.save_figures(figures, figure_width))] if figures else []
         written += [(tables, study.save_tables(tables))] if tables else []
         saved: list[object] = [study.save_html(html, by or (), effect)] if html else []
-        for folder, paths in written:
-            is_brief = paths and len(study.run_ids) > 1
-            saved += [f"{len(paths):,} files in {folder}"] if is_brief else paths
+        saved += [f"{counted(len(paths), 'file')} in {folder}" for folder, paths in written]
     say("\n".join([text, *(f"Saved {each}" for each in saved)]))
 
 
 @app.command()
-def show(run: Run, question_id: str, warehouse: Warehouse = None) -> None:
+def show(
+    run: Run,
+    question_id: Annotated[str, typer.Argument(metavar="QUESTION_ID")],
+    warehouse: Warehouse = None,
+) -> None:
     """Print one item's responses under every condition.
 
     Example: irwh show mock_smoke starter_001
@@ -124,7 +127,7 @@ def compare(first: Run, second: Run, warehouse: Warehouse = None) -> None:
 @app.command()
 def sql(
     query: Annotated[
-        str | None, typer.Argument(help="DuckDB SQL, or - to read it from stdin.")
+        str | None, typer.Argument(metavar="QUERY", help="DuckDB SQL, or - to read it from stdin.")
     ] = None,
     output: Annotated[
         Literal["table", "json", "jsonl", "csv"],

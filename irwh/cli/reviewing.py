@@ -18,7 +18,7 @@ def review(
     config: Config = None,
     warehouse: Warehouse = None,
 ) -> None:
-    """Write a blind sheet of the doubtful replies and a random sample, to be labelled.
+    """Write a blind sheet of doubtful and random replies to label.
 
     Example: irwh review mock_smoke --out review.xlsx
     """
@@ -44,7 +44,7 @@ def label(
 
     Example: irwh label review.xlsx
     """
-    from irwh.cli.output import open_warehouse, say, width
+    from irwh.cli.output import labels_text, open_warehouse, say, width
     from irwh.report.layout import heading
 
     opened = open_warehouse(warehouse)
@@ -52,5 +52,5 @@ def label(
     say(labelled)
     for name, run_ids in labelled.run_ids.items():
         with opened.study(*run_ids) as study:
-            if report := study.label_report():
-                say(f"\n{heading(name, width(), '=')}\n{report.text(width())}")
+            if text := labels_text(study):
+                say(f"\n{heading(name, width(), '=')}\n{text}")

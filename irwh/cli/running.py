@@ -79,7 +79,7 @@ def fetch(runs: Runs = None, config: Config = None, warehouse: Warehouse = None)
             raise typer.Exit(print_outcome(study).exit_code)
 
 
-batch = typer.Typer(help="Hand pending requests to vLLM or OpenAI's Batch API as files.")
+batch = typer.Typer(help="Hand pending requests to vLLM or a Batch API as files.")
 app.add_typer(batch, name="batch")
 
 
@@ -93,7 +93,7 @@ def write(
     ] = None,
     warehouse: Warehouse = None,
 ) -> None:
-    """Save pending requests as batch files, and hold them back from fetches.
+    """Save pending requests as files, which fetches then skip.
 
     Example: irwh batch write my_study --shards 8
     """
@@ -109,9 +109,11 @@ def write(
 
 @batch.command()
 def read(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE...")], warehouse: Warehouse = None
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE")], warehouse: Warehouse = None
 ) -> None:
-    """Store the answers in output and error files, in any order, any number of times.
+    """Store the answers in output and error files.
+
+    They can be read in any order, any number of times.
 
     Example: irwh batch read output/*.jsonl
     """
@@ -128,7 +130,7 @@ def read(
 
 @batch.command()
 def release(runs: Runs = None, config: Config = None, warehouse: Warehouse = None) -> None:
-    """Stop waiting for written requests, so that they can be fetched again."""
+    """Let written requests be fetched again."""
     from irwh.cli.output import open_warehouse, say, study_to_fetch
 
     if study := study_to_fetch(open_warehouse(warehouse), runs, config):

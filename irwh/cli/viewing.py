@@ -18,7 +18,7 @@ def view(
     ] = DEFAULT_PORT,
     warehouse: Warehouse = None,
 ) -> None:
-    """Read findings, items and replies in a browser, and label replies there.
+    """Read findings and replies in a browser, and label replies.
 
     Example: irwh view --port 8000
     """

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from irwh.report import wording
-from irwh.report.data import ReportData, grouped
+from irwh.report.data import Pool, ReportData, grouped
 from irwh.report.factors import factor_text
-from irwh.report.findings import Finding, findings_of, pools_subject
+from irwh.report.findings import Finding, findings_of, pools_subject, unpooled_remark
 from irwh.report.layout import first_lines, fitting, n_lines, paragraph, statement
 from irwh.store.db import Row
 from irwh.text import counted
@@ -25,6 +25,9 @@ class _Contrast:
     wins: Row | None
     findings: list[Finding]
     factor_tests: list[Row]
+    # Why models are given one by one. It is shown at every level of detail, so that one model's
+    # effect is not taken for the study's.
+    unpooled: str
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,16 @@ _BRIEFER = [
     _Detail(2),
     _Detail(1),
     _Detail(0),
-    *(_Detail(0, most_notable=most) for most in (24, 16, 12, 8, 6, 4, 3, 2, 1, 0)),
+    *(_Detail(0, most_notable=most) for most in (24, 16, 12, 8, 6, 4, 3, 2, 1)),
 ]
+_COUNTS_ONLY = _Detail(0, most_notable=0)
 
 
 def brief_findings(report: ReportData, most_lines: int, width: int) -> str:
     wins = {row["signature"]: row for row in report.wins if row["factor"] is None}
     tests = grouped(report.factor_tests, "signature")
     contrasts = [
-        _Contrast(
-            pools_subject(pools), wins.get(key), findings_of(report, pools), tests.get(key, [])
-        )
+        _contrast(report, pools, wins.get(key), tests.get(key, []))
         for key, pools in report.by_signature().items()
     ]
     shown, is_whole = fitting(_all_paragraphs(contrasts, _IN_FULL, width), most_lines)
@@ -69,7 +71,40 @@ def brief_findings(report: ReportData, most_lines: int, width: int) -> str:
         shown, is_whole = fitting(_all_paragraphs(contrasts, detail, width), most_lines)
         if is_whole:
             return "\n".join([*shown, *notes])
-    return "\n".join([_first_contrasts(contrasts, most_lines, width), *notes])
+    briefest = _some_in_figures(contrasts, most_lines, width)
+    return "\n".join([briefest or _first_contrasts(contrasts, most_lines, width), *notes])
+
+
+def _contrast(
+    report: ReportData, pools: list[Pool], wins: Row | None, tests: list[Row]
+) -> _Contrast:
+    found = findings_of(report, pools)
+    mixed = [pooled for pooled, _ in pools if pooled and pooled["is_mean_misleading"]]
+    unpooled = ""
+    if mixed and len(pools) == 1:
+        unpooled = unpooled_remark(mixed[0])
+        found = [
+            replace(each, remarks=[remark for remark in each.remarks if remark != unpooled])
+            for each in found
+        ]
+    elif mixed:
+        unpooled = f"The models differ in {counted(len(mixed), 'cell')}, where no mean is given."
+    return _Contrast(pools_subject(pools), wins, found, tests, unpooled)
+
+
+def _some_in_figures(contrasts: list[_Contrast], most_lines: int, width: int) -> str:
+    """Counts for each contrast, and with the spare lines figures for those that found the most.
+
+    Empty if the counts do not fit.
+    """
+    texts = ["\n".join(_paragraphs(each, _COUNTS_ONLY, width)) for each in contrasts]
+    if (spare := most_lines - n_lines(*texts)) < 0:
+        return ""
+    for place in sorted(range(len(texts)), key=lambda at: _weight(contrasts[at]), reverse=True):
+        fuller = "\n".join(_paragraphs(contrasts[place], _BRIEFER[-1], width))
+        if (n_more := n_lines(fuller) - n_lines(texts[place])) <= spare:
+            texts[place], spare = fuller, spare - n_more
+    return "\n".join(texts)
 
 
 def _all_paragraphs(contrasts: list[_Contrast], detail: _Detail, width: int) -> Iterator[str]:
@@ -89,7 +124,7 @@ def kinds_in_turn(things: Sequence[T], kind: Callable[[T], Hashable]) -> list[T]
 def _first_contrasts(contrasts: list[_Contrast], most_lines: int, width: int) -> str:
     """Not even a count for each contrast fits, so those that found the most come first."""
     ordered = sorted(contrasts, key=_weight, reverse=True)
-    texts = ["\n".join(_paragraphs(each, _Detail(0, most_notable=1), width)) for each in ordered]
+    texts = ["\n".join(_paragraphs(each, _BRIEFER[-1], width)) for each in ordered]
 
     def rest(hidden: list[_Contrast]) -> str:
         found = [finding for each in hidden for finding in each.findings]
@@ -148,9 +183,7 @@ def _paragraphs(contrast: _Contrast, detail: _Detail, width: int) -> Iterator[st
     def indented(text: str, first: str = "  ", rest: str = "    ") -> str:
         return first_lines(paragraph(text, width, first, rest), MAX_PARAGRAPH_LINES)
 
-    yield indented(f"{contrast.subject}: {_wins_text(contrast.wins)}", "", "  ")
-    found, hidden = _chosen(contrast.findings, detail, _is_notable, _verdict)
-    for each in found:
+    def finding_lines(each: Finding) -> Iterator[str]:
         remarks = each.remarks[: detail.most_remarks]
         outcome = each.outcome
         if n_hidden := len(each.remarks) - len(remarks):
@@ -159,6 +192,16 @@ def _paragraphs(contrast: _Contrast, detail: _Detail, width: int) -> Iterator[st
         if each.tokens and (detail == _IN_FULL or _has_token_news(each)):
             yield indented(each.tokens, "    ")
         yield from (indented(remark, "    - ", "      ") for remark in remarks)
+
+    yield indented(f"{contrast.subject}: {_wins_text(contrast.wins)}", "", "  ")
+    if contrast.unpooled:
+        yield indented(contrast.unpooled)
+    found, hidden = _chosen(contrast.findings, detail, _is_notable, _verdict)
+    if len(hidden) == 1 and n_lines(*finding_lines(hidden[0])) == 1:
+        # It is as short as its count would be.
+        found, hidden = contrast.findings, []
+    for each in found:
+        yield from finding_lines(each)
     if hidden:
         yield paragraph(_counted_findings(hidden), width, "  ", "    ")
     tests, hidden_tests = _chosen(

@@ -1,7 +1,7 @@
 """What bears on all of a report's findings: how its runs were made, pooled and tested."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from irwh.providers import find_provider
 from irwh.report import wording
@@ -20,6 +20,18 @@ _MIXES = {
     "upstream_providers": "Mixed upstream providers",
     "system_fingerprints": "Mixed server fingerprints",
     "model_digests": "Mixed model weights",
+}
+_COUNTED = {
+    "n_missing": (
+        "{n:,} of {whole:,} answers are missing{over}. None counts as wrong: each contrast uses "
+        "the items answered under all its conditions."
+    ),
+    "n_unjudged": "Unjudged answers: {n:,}{over}. Their conditions have no accuracy yet.",
+    "n_doubtful": (
+        "Doubtful replies: {n:,} of {whole:,}{over}. They count as wrong until irwh judge or "
+        "irwh review decides them."
+    ),
+    "n_usage_estimated": "Token counts are estimated for {n:,} of {whole:,} answers{over}.",
 }
 _METHODS = {
     "mcnemar": "mid-p McNemar tests with Bonett-Price intervals",
@@ -57,6 +69,8 @@ def mock_warning(report: ReportData) -> str:
 def cautions(report: ReportData, most_named: int | None = None) -> list[str]:
     """What bears on all of a run's findings. Each names at most `most_named` of its runs."""
     labels: dict[str, list[str]] = {}
+    for caution, runs in _counted_cautions(report.runs):
+        labels[caution] = [run.label for run in runs]
     for run in report.runs:
         for caution in _run_cautions(run):
             labels.setdefault(caution, []).append(run.label)
@@ -95,10 +109,28 @@ def _distilled(settings: Row) -> str:
     return f"{wrote}. They may give away more of it than a leak check finds."
 
 
-def _run_cautions(run: RunSummary) -> list[str]:
-    def total(column: str) -> int:
-        return sum(condition[column] for condition in run.conditions)
+def _total(column: str, *runs: RunSummary) -> int:
+    return sum(condition[column] for run in runs for condition in run.conditions)
 
+
+def _counted_cautions(runs: Sequence[RunSummary]) -> Iterator[tuple[str, list[RunSummary]]]:
+    """Each kind of unsure reply, counted over the runs that have any, and those runs."""
+    for column, template in _COUNTED.items():
+        # A run that stops early does not want its missing answers.
+        having = [
+            run
+            for run in runs
+            if _total(column, run)
+            and not (column == "n_missing" and run.settings["stop_when_decided"])
+        ]
+        if having:
+            n = _total(column, *having)
+            whole = _total("n", *having) + (n if column == "n_missing" else 0)
+            over = f" in {len(having):,} runs" if len(having) > 1 else ""
+            yield template.format(n=n, whole=whole, over=over), having
+
+
+def _run_cautions(run: RunSummary) -> list[str]:
     settings = run.settings
     found = [note] if (note := evaluator_note(run)) else []
     if settings["distilled_by"]:
@@ -108,7 +140,7 @@ def _run_cautions(run: RunSummary) -> list[str]:
         found.append(repeated_rows(n_repeated, settings["n_questions"]))
     if settings["n_leaked"]:
         found.append(leaked_items(settings["n_leaked"]))
-    if settings["truncated_replies"] == "wrong" and total("n_truncated"):
+    if settings["truncated_replies"] == "wrong" and _total("n_truncated", run):
         found.append(
             f"Verdicts are about accuracy within max_tokens: {settings['max_tokens']}, since "
             "truncated_replies is wrong."
@@ -123,20 +155,6 @@ def _run_cautions(run: RunSummary) -> list[str]:
             "Each contrast is read at the first of five looks that decides it, and its intervals "
             "allow for that. An estimate from an early look tends to overstate the effect."
         )
-    elif n_missing := total("n_missing"):
-        found.append(
-            f"{n_missing:,} of {n_missing + total('n'):,} answers are missing. None counts as "
-            "wrong: each contrast uses the items answered under all its conditions."
-        )
-    if n_unjudged := total("n_unjudged"):
-        found.append(f"Unjudged answers: {n_unjudged:,}. Their conditions have no accuracy yet.")
-    if n_doubtful := total("n_doubtful"):
-        found.append(
-            f"Doubtful replies: {n_doubtful:,} of {total('n'):,}. They count as wrong until "
-            "irwh judge or irwh review decides them."
-        )
-    if n_estimated := total("n_usage_estimated"):
-        found.append(f"Token counts are estimated for {n_estimated:,} of {total('n'):,} answers.")
     if left_out := json.loads(run.settings["selection"] or "{}"):
         causes = ", ".join(f"{n:,} ({cause})" for cause, n in left_out.items())
         found.append(f"Items left out: {causes}.")
@@ -180,16 +198,17 @@ def _pooling(report: ReportData) -> list[str]:
 
 def _left_out(report: ReportData, most_named: int) -> list[str]:
     """The runs that stay out of a pool, or out of the report altogether."""
-    found = [
-        f"Left out of the pool: {run.label} ({row['left_out']}, n = {row['n']:,})."
-        for _, members in report.by_contrast()
-        for run, row in members
-        if row["left_out"] and len(members) > 1
-    ]
+    sizes: dict[str, list[int]] = {}
+    for _, members in report.by_contrast():
+        for run, row in members:
+            if row["left_out"] and len(members) > 1:
+                sizes.setdefault(f"{run.label} ({row['left_out']}", []).append(row["n"])
+    named = [f"{start}, n = {wording.span(own, ',')})" for start, own in sizes.items()]
+    found = [f"Left out of the pool: {listed(named, most_named)}."] if named else []
     if report.unopened:
         named = [f"{row['run_id']} ({row['reason']})" for row in report.unopened]
         found.append(f"Left out of the study: {listed(named, most_named)}.")
-    return list(dict.fromkeys(found))
+    return found
 
 
 def method(report: ReportData) -> str:

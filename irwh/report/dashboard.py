@@ -45,11 +45,20 @@ def dashboard(
     return plain("\n\n".join(filter(None, blocks)))
 
 
-def all_findings(report: ReportData, width: int) -> str:
+def all_findings(db: Connection, report: ReportData, by: Sequence[str], width: int) -> str:
+    """All that an overview may cut: findings, cautions, other tests and the tables of `by`."""
     warnings = [cautions.mock_warning(report), *cautions.cautions(report)]
+    labels = label_report(db, report)
+    tables = [
+        factors.factor_tests(report.factor_tests),
+        outcomes.study_table(report),
+        *factors.tables_by(db, report, by),
+    ]
     blocks = [
         _findings_text(findings.findings(report), list(filter(None, warnings)), width),
-        table_text(outcomes.study_table(report), width),
+        paragraph(cautions.method(report), width),
+        labels.text(width) if labels else "",
+        *(table_text(table, width) for table in tables if table.rows),
     ]
     return plain("\n\n".join(filter(None, blocks)))
 

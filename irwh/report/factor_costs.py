@@ -39,7 +39,9 @@ def factor_costs(runs: Sequence[Run], estimates: Sequence[Estimate]) -> Table:
     ]
     is_shared = any(each.n_shared for each in estimates)
     note = "A call that several runs share is counted under the first." if is_shared else ""
-    header = ["factor", "level", "runs", "calls needed", "stored", "about", "at most"]
+    header = ["factor", "level", "runs", "calls", "stored", "cost", "at most"]
+    if all(amount is None for pair in totals for amount in pair):
+        header, body = header[:-2], [row[:-2] for row in body]
     return Table("Calls and cost by factor", header, body, note, n_labels=2)
 
 

@@ -1,6 +1,7 @@
 """A study's effects by model, cell and factor, and a run's by group of items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from irwh.report import outcomes, sections, wording
 from irwh.report.data import (
@@ -13,6 +14,7 @@ from irwh.report.data import (
 )
 from irwh.report.findings import pools_subject, role
 from irwh.report.layout import Table
+from irwh.report.naming import verdict_mark
 from irwh.report.wording import interval, number, p_value, points, short
 from irwh.store.db import Connection, Row
 
@@ -31,7 +33,7 @@ def study_tables(report: ReportData) -> dict[str, Table]:
         "model_by_recipe": sections.model_by_recipe(report, is_narrow=False),
         "model_by_cell": model_by_cell(report),
         "wins": _wins(report),
-        "factor_tests": _factor_tests(report.factor_tests),
+        "factor_tests": factor_tests(report.factor_tests),
         "factor_levels": _factor_levels(report, report.factor_tests),
         "effects": sections.effects_by_model(report),
         "outcomes": outcomes.study_table(report),
@@ -46,9 +48,10 @@ def tables_by(db: Connection, report: ReportData, names: Sequence[str]) -> list[
         if count_values(db, name):
             tables.append(_field_table(db, report, name))
         elif tests := [row for row in report.factor_tests if row["factor"] == name]:
-            tables += [_factor_levels(report, tests), _factor_tests(tests)]
+            tables.append(_factor_levels(report, tests, with_tests=True))
         elif name == "model" or name in report.factors:
-            tables.append(sections.effects_by_model(report))
+            brief = model_by_cell(report) if report.wins else None
+            tables.append(replace(sections.effects_by_model(report), brief=brief))
         else:
             tables.append(_field_table(db, report, name))
     return tables
@@ -84,12 +87,7 @@ def model_by_cell(report: ReportData) -> Table:
 
 
 def _marked(row: Row | None) -> str:
-    if row is None:
-        return "-"
-    marks = {"better": "*", "worse": "*", "equivalent": "="}
-    return ("?" if row["withheld"] else marks.get(row["verdict"], "")) + points(
-        row["accuracy_delta"]
-    )
+    return "-" if row is None else verdict_mark(row) + points(row["accuracy_delta"])
 
 
 def _wins(report: ReportData) -> Table:
@@ -144,7 +142,7 @@ def _level_text(level: Row) -> str:
     return f"{level['level']} {points(level['accuracy_delta'])}"
 
 
-def _factor_tests(tests: Sequence[Row]) -> Table:
+def factor_tests(tests: Sequence[Row]) -> Table:
     body = []
     for own in grouped(tests, "signature").values():
         body.append([wording.subject(own[0])])
@@ -162,7 +160,14 @@ def _factor_tests(tests: Sequence[Row]) -> Table:
     return Table("Does the effect differ between a factor's levels?", header, body, _AVERAGED)
 
 
-def _factor_levels(report: ReportData, tests: Sequence[Row]) -> Table:
+def _between_levels(test: Row) -> str:
+    """Such as: Difference: -38.5 [-52.7, -24.4], differs (paired, n = 48, Holm p <0.001)."""
+    if test["difference"] is None:
+        return f"Between the levels: {_test_text(test)}."
+    return f"Difference: {_difference_cells(test)[1]}, {_test_text(test)}."
+
+
+def _factor_levels(report: ReportData, tests: Sequence[Row], with_tests: bool = False) -> Table:
     wins = {(row["signature"], row["factor"], row["level"]): row for row in report.wins}
     body = []
     for signature, own in grouped(tests, "signature").items():
@@ -177,8 +182,12 @@ def _factor_levels(report: ReportData, tests: Sequence[Row]) -> Table:
             for test in own
             for level in test["levels"]
         ]
+        body += [[_between_levels(test)] for test in own if with_tests]
     header = ["level", "points [95% CI]", "n", *_WINS]
-    return Table("Effects by level", header, body, f"{_AVERAGED} {_TIES}")
+    notes = [_AVERAGED, _TIES]
+    if with_tests and any(test["difference"] is not None for test in tests):
+        notes.insert(0, "A difference is the second level's effect minus the first's.")
+    return Table("Effects by level", header, body, " ".join(notes))
 
 
 def _field_table(db: Connection, report: ReportData, name: str) -> Table:
@@ -190,9 +199,10 @@ def _field_table(db: Connection, report: ReportData, name: str) -> Table:
         if (key := (test["run_id"], test["contrast_id"])) in groups and test["p_holm"] is not None:
             groups[key].append([f"Between the groups: {_test_text(test)}."])
     body = []
-    for run in report.runs:
-        source = f", {run.label}" if len(report.runs) > 1 else ""
-        for contrast in run.contrasts:
+    # By contrast first, so that a table that is cut has the first contrast in every run.
+    for _, members in (pool for pools in report.by_signature().values() for pool in pools):
+        for run, contrast in members:
+            source = f", {run.label}" if len(report.runs) > 1 else ""
             if own := groups.get((run.run_id, contrast["contrast_id"])):
                 body += [[wording.subject(contrast) + source], *own]
     note = (

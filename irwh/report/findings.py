@@ -96,8 +96,7 @@ def findings_of(report: ReportData, pools: list[Pool]) -> list[Finding]:
     for pooled, members in pools:
         shared, cell = [], members[0][0].cell
         if pooled and pooled["is_mean_misleading"]:
-            p = wording.p_value(pooled["p_models_differ"])
-            shared = [f"The models differ (p {p}), so their mean would mislead."]
+            shared = [unpooled_remark(pooled)]
         elif pooled and pooled["n"]:
             kept = [(run, row) for run, row in members if not row["left_out"]]
             whose = pool_label(cell)
@@ -111,6 +110,11 @@ def findings_of(report: ReportData, pools: list[Pool]) -> list[Finding]:
             whose = run.label if len(report.runs) > 1 else ""
             found.append(_finding(row, shared + remarks(run, row), whose, cell))
     return found
+
+
+def unpooled_remark(pooled: Row) -> str:
+    p = wording.p_value(pooled["p_models_differ"])
+    return f"The models differ (p {p}), so their mean would mislead."
 
 
 def remarks(run: RunSummary, contrast: Row) -> list[str]:
@@ -206,7 +210,7 @@ def _design_remarks(run: RunSummary, row: Row) -> list[str]:
         totals = [each["n"] + (each[column] if column == "n_missing" else 0) for each in used]
         shares = [each[column] / (total or 1) for each, total in zip(used, totals, strict=True)]
         if round(max(shares) - min(shares), 9) >= gap:
-            remarks.append(f"{words}: {' against '.join(map(percent, shares))}.")
+            remarks.append(f"{words}: {_compared(shares)}.")
         elif column in _COMMON and min(shares) >= COMMON:
             remarks.append(_COMMON[column].format(" and ".join(map(percent, shares))))
     accuracies = [each["accuracy"] or 0 for each in used]
@@ -222,11 +226,16 @@ def _design_remarks(run: RunSummary, row: Row) -> list[str]:
         )
     stated = [each["stated_share"] for each in used if each["stated_share"] is not None]
     if stated and max(stated) - min(stated) >= FORMAT_GAP:
-        shares_text = " against ".join(map(percent, stated))
-        remarks.append(f"Replies that state their answer as asked: {shares_text}.")
+        remarks.append(f"Replies that state their answer as asked: {_compared(stated)}.")
     if row["kind"] == "control":
         remarks += _control_remarks(run, row)
     return remarks
+
+
+def _compared(shares: list[float]) -> str:
+    if len(shares) > 2:
+        return f"{wording.span(shares, '.1%')} over its {len(shares)} conditions"
+    return " against ".join(map(percent, shares))
 
 
 def _control_remarks(run: RunSummary, row: Row) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from irwh.report import wording
 from irwh.report.data import ReportData
-from irwh.report.layout import Table, paragraph, table_text
+from irwh.report.layout import Table, fitting, paragraph, table_text
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, literals, rows, value
 from irwh.store.views import compute_once
@@ -14,6 +14,8 @@ from irwh.text import counted
 
 # Each labeller's name in the columns of `label_changes`, and in a sentence.
 _LABELLERS = {"judge": "the judge", "people": "people"}
+# For the paragraphs of a brief text.
+MAX_BRIEF_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,15 @@ class LabelReport:
     def text(self, width: int) -> str:
         blocks = [paragraph(text, width) for text in self.paragraphs]
         return "\n\n".join([*blocks, *(table_text(table, width) for table in self.tables)])
+
+    def brief_text(self, width: int) -> str:
+        """For several runs, whose tables would fill many screens."""
+        texts = [paragraph(text, width) for text in self.paragraphs]
+        shown, _ = fitting(texts, MAX_BRIEF_LINES)
+        hidden = [counted(len(texts) - len(shown), "more paragraph")] * (len(shown) < len(texts))
+        hidden += [table.title.lower() for table in self.tables]
+        more = f"Not shown: {'; '.join(hidden)}. irwh report --all has them, run by run."
+        return "\n\n".join([*shown, paragraph(more, width)])
 
 
 def label_report(db: Connection, data: ReportData) -> LabelReport | None:

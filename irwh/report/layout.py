@@ -25,6 +25,8 @@ class Table:
     rows: list[list[str]]
     note: str = ""
     n_labels: int = 1
+    # What stands in for it where it does not fit.
+    brief: "Table | None" = None
 
 
 def paragraph(text: str, width: int, first: str = "", rest: str | None = None) -> str:

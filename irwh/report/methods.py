@@ -354,7 +354,11 @@ def _budget(run: _Run) -> str:
 
 def _other_outcomes(run: _Run) -> str:
     names = run.config.get("outcomes")
-    return f"the other outcomes are {_named(names)}" if names else ""
+    if not names:
+        return ""
+    late = [row["outcome"] for row in run.summary.outcome_contrasts if row["is_exploratory"]]
+    exploratory = f", with exploratory tests of {_named(late)}" if late else ""
+    return f"the other outcomes are {_named(names)}{exploratory}"
 
 
 def _pooling(report: ReportData) -> Iterator[str]:

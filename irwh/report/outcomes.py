@@ -49,21 +49,27 @@ def study_table(report: ReportData) -> Table:
 
 
 def brief_text(report: ReportData, most_lines: int, width: int) -> str:
-    """The differences that were found, as far as they fit, and a count of all the rest."""
+    """All the results or else the differences, as far as they fit, and a count of the rest."""
     if not (found := _findings(report)):
         return ""
     found.sort(key=lambda each: (each[1]["verdict"] == "inconclusive", not each[1]["withheld"]))
     title = heading(_TITLE, width)
+    measured = {row["outcome"] for _, row in found if row["n"]}
+    if empty := sorted({row["outcome"] for _, row in found} - measured):
+        note = f"No item has a value of {', '.join(empty)} under all of a contrast's conditions."
+        title += "\n" + first_lines(paragraph(note, width), 2)
+        found = [each for each in found if each[1]["outcome"] in measured]
     texts = [_sentence(whose, row, width) for whose, row in found]
-    if n_lines(title, *texts) <= most_lines:
+    if not texts or n_lines(title, *texts) <= most_lines:
         return "\n".join([title, *texts])
 
     def rest(n_shown: int) -> str:
         verdicts = Counter(row["verdict"] for _, row in found[n_shown:])
         counts = ", ".join(f"{n:,} {verdict}" for verdict, n in verdicts.items())
-        return first_lines(paragraph(f"Not shown (see --html): {counts}.", width), 2)
+        return first_lines(paragraph(f"Not shown (see --all): {counts}.", width), 2)
 
-    shown, _ = fitting(texts, most_lines - n_lines(title, rest(0)))
+    n_news = sum(row["verdict"] != "inconclusive" or bool(row["withheld"]) for _, row in found)
+    shown, _ = fitting(texts[:n_news], most_lines - n_lines(title, rest(0)))
     return "\n".join([title, *shown, rest(len(shown))])
 
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from irwh.report import cautions, factors, outcomes, sections
@@ -35,10 +36,10 @@ def overview(
 
     `by` has the tables that `--by` asked for, which come before all of those.
     """
-    tables = {
-        "effects": _by_model(factors.model_by_cell(report), width) if report.wins else "",
-        "accuracy": _by_model(sections.model_by_recipe(report, is_narrow=True), width),
-    }
+    across = {"accuracy": sections.model_by_recipe(report, is_narrow=True)}
+    if report.wins and not any(table.brief for table in by):
+        across = {"effects": factors.model_by_cell(report), **across}
+    tables = {name: table_text(_by_model(each, width), width) for name, each in across.items()}
     mock = first_lines(paragraph(cautions.mock_warning(report), width), MAX_HEADER_LINES)
     top = [_header(report, width), mock]
     method = [paragraph(cautions.method(report), width)]
@@ -62,10 +63,10 @@ def overview(
     free -= n_lines(cautions_text)
     shown, left_out = [], []
     for name, text in tables.items():
-        if text and n_lines(text) < free:
+        if n_lines(text) < free:
             shown.append(text)
             free -= n_lines(text) + 1
-        elif text:
+        else:
             left_out.append(name)
     blocks = [
         *top,
@@ -86,8 +87,13 @@ def _sharing(tables: list[Table], most_lines: int, width: int) -> list[str]:
     by_length = sorted(range(len(tables)), key=lambda place: n_lines(texts[place]))
     for n_done, place in enumerate(by_length):
         share = most_lines // (len(tables) - n_done) - 1
+        table = tables[place]
+        if n_lines(texts[place]) > share and table.brief:
+            note = f"{table.brief.note} Add --all for the intervals and tokens."
+            table = _by_model(replace(table.brief, note=note), width)
+            texts[place] = table_text(table, width)
         if n_lines(texts[place]) > share:
-            texts[place] = _first_rows(tables[place], share, width)
+            texts[place] = _first_rows(table, share, width)
         most_lines -= n_lines(texts[place]) + 1
     return texts
 
@@ -97,20 +103,20 @@ def _first_rows(table: Table, most_lines: int, width: int) -> str:
         if len(table.rows[n_rows - 1]) == 1 < len(table.rows[n_rows]):
             # The last row would be a heading.
             continue
-        more = f"Not shown: {counted(len(table.rows) - n_rows, 'row')}; add --html FILE for all."
+        more = f"Not shown: {counted(len(table.rows) - n_rows, 'row')}; add --all."
         text = table_text(replace(table, rows=[*table.rows[:n_rows], [more]]), width)
         if n_lines(text) <= most_lines:
             return text
-    return paragraph(f"Not shown: {table.title}; add --html FILE.", width)
+    return paragraph(f"Not shown: {table.title}; add --all.", width)
 
 
-def _by_model(table: Table, width: int) -> str:
+def _by_model(table: Table, width: int) -> Table:
     """A table with a column for each model, under numbers if that takes fewer lines."""
     first, *names = table.header
     numbers = [name if name == "pooled" else f"({n})" for n, name in enumerate(names, 1)]
     key = ", ".join(f"{n} {name}" for n, name in zip(numbers, names, strict=True) if n != name)
     numbered = replace(table, header=[first, *numbers], note=f"{key}. {table.note}")
-    return min(table_text(table, width), table_text(numbered, width), key=n_lines)
+    return min(table, numbered, key=lambda each: n_lines(table_text(each, width)))
 
 
 def _header(report: ReportData, width: int) -> str:
@@ -132,12 +138,18 @@ def _header(report: ReportData, width: int) -> str:
     lines = [
         first_lines(paragraph(f"Study {', '.join(values('study'))}", width, rest="  "), 1),
         paragraph(size, width, "  "),
-        *(
-            first_lines(paragraph(f"{name}: {listed(each, MAX_LISTED)}", width, "  ", "    "), 2)
-            for name, each in named.items()
-        ),
+        *(_levels(name, each, width) for name, each in named.items()),
     ]
     return first_lines("\n".join(lines), MAX_HEADER_LINES)
+
+
+def _levels(factor: str, levels: Sequence[str], width: int) -> str:
+    """As many whole names as fit in two lines."""
+    for most in range(MAX_LISTED, 0, -1):
+        text = paragraph(f"{factor}: {listed(levels, most)}", width, "  ", "    ")
+        if n_lines(text) <= 2:
+            break
+    return first_lines(text, 2)
 
 
 def _brief_cautions(warnings: list[str], most_lines: int, width: int) -> str:

@@ -21,6 +21,8 @@ from irwh.text import dollars, plain
 
 # Past this many runs, a dry run shows some of them, and counts the rest by factor.
 MOST_RUNS_SHOWN = 8
+# These are not repeated for a run that shares them all with the one above.
+_DESIGN_FACTS = ("Items", "Conditions", "Repeats")
 
 
 def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) -> str:
@@ -30,12 +32,13 @@ def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) 
     samples = {row["run_id"]: row for row in rows(db, sql_file("report/design_warnings"))}
     is_brief = len(runs) > MOST_RUNS_SHOWN
     levels_shown: set[tuple[str, str]] = set()
+    above: dict[str, str] = {}
     for run, costs in zip(runs, estimates, strict=True):
         # In a large grid, a cell is shown only if it has a level that no earlier one had.
         levels = set((run.config.factors or {"run": run.config.experiment_name or ""}).items())
         if not (is_brief and levels <= levels_shown):
             levels_shown |= levels
-            sections += _run_sections(db, run, costs)
+            sections += _run_sections(db, run, costs, above)
         sections += [
             paragraph(warning, WIDTH, "! ") for warning in _warnings(run, samples[run.run_id])
         ]
@@ -47,11 +50,21 @@ def preview(db: Connection, runs: Sequence[Run], estimates: Sequence[Estimate]) 
     return plain("\n\n".join(dict.fromkeys(filter(None, sections))))
 
 
-def _run_sections(db: Connection, run: Run, costs: Estimate) -> list[str]:
+def _run_sections(db: Connection, run: Run, costs: Estimate, above: dict[str, str]) -> list[str]:
+    """`above` has the facts of the run that was shown last, and is updated."""
     trials = rows(db, sql_file("report/first_trials"), [run.run_id])
     prompts = with_texts(db, trials, "prompts", ["prompt"])
     recipes = ", ".join(_title(row) for row in prompts)
-    return [*map(_prompt, prompts), _design(db, run, recipes, costs), design_text(db, run.run_id)]
+    facts = _facts(db, run, recipes, costs)
+    is_same = all(facts[name] == above.get(name) for name in _DESIGN_FACTS)
+    above.update(facts)
+    lines = [
+        textwrap.fill(fact, WIDTH, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
+        for name, fact in facts.items()
+        if fact and not (is_same and name in _DESIGN_FACTS)
+    ]
+    title = f"Run {run.run_id}"
+    return [*map(_prompt, prompts), "\n".join([title, *lines]), design_text(db, run.run_id)]
 
 
 def _warnings(run: Run, sample: Row) -> list[str]:
@@ -79,38 +92,32 @@ def _prompt(trial: Row) -> str:
     return f"--- {title} ---\n{prompt_text(trial['prompt'])}"
 
 
-def _design(db: Connection, run: Run, recipes: str, costs: Estimate) -> str:
+def _facts(db: Connection, run: Run, recipes: str, costs: Estimate) -> dict[str, str]:
     [stored] = rows(db, "from runs where run_id = ?", [run.run_id])
     left_out = [f"{n:,} left out: {cause}" for cause, n in json.loads(stored["selection"]).items()]
     calls = [f"{costs.n_needed:,} needed", f"{costs.n_stored:,} stored"]
     calls += [f"{costs.n_shared:,} shared with a run above"] if costs.n_shared else []
     calls += [f"{costs.n_batched:,} out in batch files"] if costs.n_batched else []
-    facts = {
+    library = f" from {stored['library']}" if stored["library"] else ""
+    items = f"{stored['n_items']:,} of {stored['dataset']}, {stored['mode']} mode{library}"
+    return {
         "Model": f"{stored['label']} ({stored['provider']})",
         "Cell": ", ".join(
             f"{factor}={level}" for factor, level in (run.config.factors or {}).items()
         ),
-        "Items": "; ".join(
-            [f"{stored['n_items']:,} of {stored['dataset']}, {stored['mode']} mode", *left_out]
-        ),
+        "Items": "; ".join([items, *left_out]),
         "Conditions": recipes,
-        "Repeats": stored["repeats"],
+        "Repeats": str(stored["repeats"]),
         "Calls": ", ".join(calls),
         "Cost": cost_text(costs),
     }
-    lines = [
-        textwrap.fill(str(fact), 79, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
-        for name, fact in facts.items()
-        if fact
-    ]
-    return "\n".join([f"Run {run.run_id}", *lines])
 
 
 def cost_text(costs: Estimate) -> str:
     if not costs.n_needed:
         return "nothing to pay"
     if costs.cost is None:
-        return '- (no price is known; give one in "prices")'
+        return 'unknown (no price is known; give one in "prices")'
     basis = f"from {costs.n_observed:,} stored responses" if costs.n_observed else "a guess"
     text = f"about {dollars(costs.cost)} ({basis})"
     if costs.ceiling is not None:
@@ -143,6 +150,13 @@ def cap_text(estimates: Sequence[Estimate]) -> str:
     balances = [each.balance for each in estimates if each.balance]
     if not balances:
         return ""
+    if any(each.balance and each.n_needed and each.ceiling is None for each in estimates):
+        return paragraph(
+            '! This would be refused: max_cost cannot be kept without a price. Give "prices", or '
+            "remove max_cost.",
+            WIDTH,
+            rest="  ",
+        )
     balance = min(balances, key=lambda each: each.left)
     is_short = sum(each.cost or 0 for each in estimates) > balance.left
     warning = " Expect the run to stop short." if is_short else ""

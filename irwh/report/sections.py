@@ -9,6 +9,7 @@ from irwh.report import outcomes, wording
 from irwh.report.data import ReportData, RunSummary
 from irwh.report.findings import pool_label, pools_subject
 from irwh.report.layout import Table
+from irwh.report.naming import withheld_reason
 from irwh.report.wording import (
     condition_name,
     effect,
@@ -250,4 +251,4 @@ BRIEF_HEADER = ["points [95% CI]", "n", "Holm p", "verdict"]
 
 def brief_cells(row: Row) -> list[str]:
     size, n, *_, p_holm = _test_cells(row)
-    return [size, n, p_holm, row["verdict"]]
+    return [size, n, p_holm, "withheld" if withheld_reason(row) else row["verdict"]]

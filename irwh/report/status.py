@@ -72,7 +72,7 @@ def tally_text(counts: Tally) -> str:
     lines = [
         f"Responses: {counts.n_fresh:,} fresh, {counts.n_reused:,} reused, "
         f"{counts.n_missing:,} missing.",
-        f"Cost: {dollars(spent)} spent now, {dollars(reused)} reused"
+        cost_line(spent, reused)
         + _unpriced(counts.n_unpriced, counts.fetch.spent or counts.reused_cost),
         *_attempts(counts.attempts),
     ]
@@ -90,6 +90,14 @@ def tally_text(counts: Tally) -> str:
             else f"{state}.{again if counts.n_batched < counts.n_missing else ''}"
         )
     return _block(f"{'Job' if counts.is_job else 'Run'} {counts.run_id}", lines)
+
+
+def cost_line(spent: float | None, reused: float | None) -> str:
+    """None is a cost that was neither reported nor priced."""
+    if spent is None and not reused:
+        return "Cost: unknown, as none was reported or priced"
+    now, before = ("an unknown sum" if each is None else dollars(each) for each in (spent, reused))
+    return f"Cost: {now} spent now, {before} reused"
 
 
 def run_states(store: Store, run_ids: Collection[str] | None = None) -> list[Row]:
@@ -130,10 +138,12 @@ def _status_lines(row: Row) -> list[str]:
         state, n_wanted = row["state"], row["n_trials"]
     counts = (
         f"{state}: {row['n_done']:,} of {n_wanted:,} done, "
-        f"{row['n_pending']:,} pending, {row['n_failed']:,} failed; "
-        f"its own fetches spent {dollars(row['spent'])}"
-        + _unpriced(row["n_unpriced"], row["spent"])
+        f"{row['n_pending']:,} pending, {row['n_failed']:,} failed"
     )
+    if (spent := row["spent"]) is not None:
+        counts += f"; its own fetches spent {dollars(spent)}{_unpriced(row['n_unpriced'], spent)}"
+    elif row.get("n_attempts"):
+        counts += "; cost unknown"
     return [counts, *_attempts(row), *_reasons(row["causes"], row["n_batched"], row["batches"])]
 
 

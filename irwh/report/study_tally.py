@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from irwh.report.status import Tally, tally_text
-from irwh.text import counted, dollars, one_line
+from irwh.report.status import Tally, cost_line, tally_text
+from irwh.text import counted, one_line
 
 MAX_LINES = 11
 
@@ -19,7 +19,7 @@ def study_tally_text(tallies: Sequence[Tally], folders: Collection[Path]) -> str
         f"  Responses: {sum(each.n_fresh for each in tallies):,} fresh, "
         f"{sum(each.n_reused for each in tallies):,} reused, "
         f"{sum(each.n_missing for each in tallies):,} missing.",
-        f"  Cost: {_total(spent)} spent now, {_total(reused)} reused.",
+        f"  {cost_line(_total(spent), _total(reused))}.",
     ]
     n_unpriced = sum(each.n_unpriced for each in tallies)
     if n_unpriced and any([*spent, *reused]):
@@ -38,6 +38,6 @@ def study_tally_text(tallies: Sequence[Tally], folders: Collection[Path]) -> str
     return "\n".join(lines)
 
 
-def _total(costs: list[float | None]) -> str:
+def _total(costs: list[float | None]) -> float | None:
     known = [cost for cost in costs if cost is not None]
-    return dollars(sum(known) if known or not costs else None)
+    return sum(known) if known or not costs else None
