@@ -184,17 +184,19 @@ class Study:
         self, by: Sequence[str] = (), effect: float | None = None, width: int = WIDTH
     ) -> str:
         """The report as text, split `by` fields, with the sample needed to detect `effect`."""
-        return dashboard(self._db, self._report_data, by=by, effect=_checked(effect), width=width)
+        return dashboard(
+            self._db, self._report_data, by=_names(by), effect=_checked(effect), width=width
+        )
 
     def all_findings(self, width: int = WIDTH, by: Sequence[str] = ()) -> str:
         """Every finding, remark and caution as text, and the tables of `by` whole."""
-        return all_findings(self._db, self._report_data, by, width)
+        return all_findings(self._db, self._report_data, _names(by), width)
 
     def html(self, by: Sequence[str] = (), effect: float | None = None) -> str:
         """The report as one self-contained page."""
         from irwh.report.page import page_html
 
-        return page_html(self._db, self._report_data, by, _checked(effect))
+        return page_html(self._db, self._report_data, _names(by), _checked(effect))
 
     def figures(self, width: float | None = None) -> dict[str, Figure]:
         """The report's Matplotlib figures, by name. `width` is in inches."""
@@ -362,6 +364,11 @@ class Study:
     def _frame(self, view: str, order: str = "") -> pl.DataFrame:
         compute_once(self._db, view)
         return self.sql(f"from {view} {order}")
+
+
+def _names(by: Sequence[str]) -> Sequence[str]:
+    """One name is not a sequence of letters."""
+    return [by] if isinstance(by, str) else by
 
 
 def _checked(effect: float | None) -> float | None:

@@ -40,6 +40,7 @@ def cells(grid: Any, flags: dict[str, Any], keys: Collection[str]) -> Iterator[C
     """Each combination of levels; without a grid, one empty cell. `keys` are a run's keys.
 
     A flag for a factor picks the level of that name or value, and is then taken out of `flags`.
+    The flag `factors` picks by name, which also serves a factor that is not a key.
     """
     if grid is None:
         return iter([()])
@@ -48,6 +49,10 @@ def cells(grid: Any, flags: dict[str, Any], keys: Collection[str]) -> Iterator[C
             f'grid: {shown(grid)} should give each key its values, like {{"temperature": [0, 1]}}.'
         )
     factors = [_levels(factor, given, flags, keys) for factor, given in grid.items()]
+    if isinstance(flags.get("factors"), dict):
+        wanted = dict(flags["factors"])
+        factors = [_wanted_levels(levels, wanted) for levels in factors]
+        flags["factors"] = wanted
     set_by = Counter(key for levels in factors for key in varied_keys(levels))
     if twice := [key for key, count in set_by.items() if count > 1]:
         raise ValueError(f'grid: two factors set "{twice[0]}". Keep it in one.')
@@ -88,6 +93,17 @@ def _levels(factor: str, given: Any, flags: dict[str, Any], keys: Collection[str
         if first != level.name:
             raise ValueError(f'{where}: "{first}" and "{level.name}" are the same. Keep one.')
     return levels
+
+
+def _wanted_levels(levels: list[Level], wanted: dict[str, Any]) -> list[Level]:
+    """The level that `wanted` names for this factor, which is taken out of it, or else all."""
+    if (factor := levels[0].factor) not in wanted:
+        return levels
+    name = _words(wanted.pop(factor))
+    if picked := [level for level in levels if level.name == name]:
+        return picked
+    names = [level.name for level in levels]
+    raise ValueError(f'factors: {factor} has no level "{name}". {suggest(name, names)}')
 
 
 def _is_settings(value: Any, keys: Collection[str]) -> bool:

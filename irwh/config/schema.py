@@ -58,7 +58,9 @@ class RunConfig(Strict):
     """The settings of one run, after older spellings, lists of runs and flags are resolved."""
 
     experiment_name: Name | None = _key(None, "Names the run and its result folder")
-    factors: dict[Name, Name] | None = _key(None, "The run's level of each factor; grid sets it")
+    factors: dict[Name, Name] | None = _key(
+        None, "The run's level of each factor; as a flag, picks a grid's cells"
+    )
 
     dataset: Name = _key(..., "A catalog name, a loaded dataset, or the name for data_path")
     data_path: Name | None = _key(None, "A file, a folder, a glob or hf://OWNER/NAME/CONFIG/SPLIT")

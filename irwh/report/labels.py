@@ -14,8 +14,8 @@ from irwh.text import counted
 
 # Each labeller's name in the columns of `label_changes`, and in a sentence.
 _LABELLERS = {"judge": "the judge", "people": "people"}
-# For the paragraphs of a brief text.
-MAX_BRIEF_LINES = 50
+# For the paragraphs of a brief text, without the empty lines between them.
+MAX_BRIEF_LINES = 40
 
 
 @dataclass(frozen=True)

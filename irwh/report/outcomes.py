@@ -45,6 +45,8 @@ def run_tables(run: RunSummary) -> dict[str, Table]:
 
 
 def study_table(report: ReportData) -> Table:
+    if len(report.runs) == 1:
+        return run_tables(report.runs[0])["outcome_contrasts"]
     return _tests_table([(f"{_name(row)}, {whose}", row) for whose, row in _findings(report)])
 
 
