@@ -244,7 +244,7 @@ def test_an_effect_planted_in_one_cell_is_reported_as_just_that():
         assert "2 wins, 6 ties, 0 losses" in text
         assert "By preamble: differs (paired, n = 80" in text
         assert "By dataset: differs (independent, n = 80" in text
-    assert re.search(r"preamble: stepwise.* -25.0 \[.*paired", printed)
+    assert re.search(r"Difference: -25.0 \[.*paired", printed)
     assert len(printed.splitlines()) <= 100
     everything, *_, one_run = (
         shlex.split(line, comments=True)[1:] for line in re.findall(r"(?m)^  irwh .*", printed)
