@@ -13,6 +13,7 @@ from irwh.config.resolve import resolve
 from irwh.report import factors
 from irwh.report.brief_findings import brief_findings
 from irwh.report.cautions import cautions
+from irwh.report.dashboard import dashboard
 from irwh.report.data import read_report
 from irwh.report.labels import LabelReport
 from irwh.report.layout import Table
@@ -90,3 +91,9 @@ def test_the_labels_of_many_runs_are_told_briefly():
 def test_an_unknown_cost_is_neither_a_dash_nor_nothing():
     assert cost_line(None, 0) == "Cost: unknown, as none was reported or priced"
     assert cost_line(0, None) == "Cost: $0.00 spent now, an unknown sum reused"
+
+
+def test_a_long_tally_leaves_the_report_fewer_lines(opposed):
+    whole = dashboard(*opposed, width=80)
+    shorter = dashboard(*opposed, width=80, lines_above=60)
+    assert len(shorter.splitlines()) <= 40 < len(whole.splitlines())

@@ -181,11 +181,23 @@ class Study:
         return [read_item(self._db, each, question_id) for each in self.run_ids if each in having]
 
     def dashboard(
-        self, by: Sequence[str] = (), effect: float | None = None, width: int = WIDTH
+        self,
+        by: Sequence[str] = (),
+        effect: float | None = None,
+        width: int = WIDTH,
+        lines_above: int = 0,
     ) -> str:
-        """The report as text, split `by` fields, with the sample needed to detect `effect`."""
+        """The report as text, split `by` fields, with the sample needed to detect `effect`.
+
+        That of several runs fits in 100 lines together with `lines_above`.
+        """
         return dashboard(
-            self._db, self._report_data, by=_names(by), effect=_checked(effect), width=width
+            self._db,
+            self._report_data,
+            by=_names(by),
+            effect=_checked(effect),
+            width=width,
+            lines_above=lines_above,
         )
 
     def all_findings(self, width: int = WIDTH, by: Sequence[str] = ()) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from irwh.api.outcome import Outcome
 from irwh.api.study import Study
 from irwh.cli.output import open_warehouse, say, width
+from irwh.report.layout import n_lines
 from irwh.report.status import tally_text
 from irwh.report.study_tally import study_tally_text
 from irwh.store.location import Location
@@ -42,11 +43,14 @@ def print_outcome(study: Study) -> Outcome:
     is_interrupted = outcome.exit_code == 130
     runs = [each for each in outcome.tallies if not each.is_job]
     has_report = not is_interrupted and any(each.n_fresh or each.n_reused for each in runs)
-    report = study.dashboard(width=width()) if has_report else ""
     jobs = [tally_text(each) for each in outcome.tallies if each.is_job]
     jobs += map(str, outcome.judged)
-    if len(runs) > 1:
-        blocks = [study_tally_text(runs, outcome.folders.values()), *jobs, report]
+    above = [study_tally_text(runs, outcome.folders.values()), *jobs] if len(runs) > 1 else []
+    # Each block is followed by an empty line.
+    lines_above = n_lines(*above) + len(above)
+    report = study.dashboard(width=width(), lines_above=lines_above) if has_report else ""
+    if above:
+        blocks = [*above, report]
     else:
         folders = [f"  Results: {folder}" for folder in outcome.folders.values()]
         blocks = [report, "\n".join([*map(tally_text, runs), *folders]), *jobs]

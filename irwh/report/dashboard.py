@@ -20,13 +20,14 @@ def dashboard(
     by: Sequence[str] = (),
     effect: float | None = None,
     width: int,
+    lines_above: int = 0,
 ) -> str:
     """`by` names fields to split the effects by. `effect` is a proportion to size a sample for."""
     split = factors.tables_by(db, report, by)
     if len(report.runs) > 1:
         from irwh.report.overview import overview
 
-        return plain(overview(db, report, split, effect, width))
+        return plain(overview(db, report, split, effect, width, lines_above))
     [run] = report.runs
     labels = label_report(db, report)
     tables = [*sections.run_tables(run, is_narrow=True).values(), sections.transitions(report)]

@@ -18,7 +18,8 @@ from irwh.report.wording import span
 from irwh.store.db import Connection
 from irwh.text import counted, one_line
 
-# That leaves 12 of 100 for the tally of `irwh run`, or for the files that `irwh report` saves.
+MAX_PRINTED_LINES = 100
+# That leaves 12 for the tally of `irwh run`, or for the files that `irwh report` saves.
 MAX_LINES = 88
 # What the tables of `--by` leave for the findings and cautions.
 MIN_FREE_LINES = 12
@@ -30,11 +31,17 @@ CAUTIONS_SHARE = 0.3
 
 
 def overview(
-    db: Connection, report: ReportData, by: list[Table], effect: float | None, width: int
+    db: Connection,
+    report: ReportData,
+    by: list[Table],
+    effect: float | None,
+    width: int,
+    lines_above: int = 0,
 ) -> str:
     """The findings have the first claim to the lines, then the cautions, and then the tables.
 
-    `by` has the tables that `--by` asked for, which come before all of those.
+    `by` has the tables that `--by` asked for, which come before all of those. `lines_above` is
+    how many lines the command prints first.
     """
     across = {"accuracy": sections.model_by_recipe(report, is_narrow=True)}
     if report.wins and not any(table.brief for table in by):
@@ -52,7 +59,7 @@ def overview(
     # Each block is followed by an empty line.
     next_steps = _next_steps(report, list(tables), width)
     fixed = [*filter(None, [*top, *method, other_outcomes]), title, next_steps]
-    free = MAX_LINES - n_lines(*fixed) - len(fixed)
+    free = min(MAX_LINES, MAX_PRINTED_LINES - lines_above) - n_lines(*fixed) - len(fixed)
     split = _sharing(by, free - MIN_FREE_LINES, width)
     free -= n_lines(*split) + len(split)
     warnings = cautions.cautions(report, FEW_NAMED)

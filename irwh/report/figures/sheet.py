@@ -30,7 +30,8 @@ GAP = 0.1
 BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
 COLOURS = (BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9")
 GREY, PALE = "#555555", "#e8e8e8"
-_MARKERS = "os^vPX*"
+# The seventh series has the first one's colour, so its shape must be unlike a circle.
+_MARKERS = "os^vP*X"
 _MARK_WIDTH = 0.2
 _MAX_NAME_WIDTH = 3
 # For the scripts that Matplotlib's own font lacks, on Linux, macOS and Windows.
