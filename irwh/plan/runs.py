@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from irwh.config.schema import RunConfig
 
 
+_JOBS_OF_NAME = "select list(job_id order by planned_at) from jobs where ? in (job_id, study)"
+
+
 class NewerConfigError(InputError):
     """A stored config has a setting that this version does not know."""
 
@@ -68,7 +71,7 @@ def find_runs(db: Connection, names: Sequence[str], archived: bool = False) -> l
     """The runs meant by ids, unique prefixes of ids, or the names of studies and experiments.
 
     A name means runs that are not archived or, with `archived`, all those that are. A job's
-    whole id means that job.
+    whole id means that job, and the name of a study that has only jobs means those.
     """
     query = "select run_id, study, experiment_name, is_archived from runs order by planned_at"
     known = rows(db, query)
@@ -91,8 +94,8 @@ def find_runs(db: Connection, names: Sequence[str], archived: bool = False) -> l
             raise InputError(f'"{name}" is archived. To bring it back: irwh archive {name} --undo')
         elif len(prefixed) == 1:
             found += prefixed
-        elif value(db, "select count(*) from job_plans where job_id = ?", [name]):
-            found.append(name)
+        elif job_ids := value(db, _JOBS_OF_NAME, [name]):
+            found += job_ids
         elif prefixed:
             listed = "".join(f"\n  {run_id}" for run_id in prefixed[-20:])
             raise InputError(f'"{name}" begins {len(prefixed)} run ids. Name one:{listed}')

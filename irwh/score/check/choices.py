@@ -110,9 +110,23 @@ def letters_in(text: str) -> set[str]:
 
 def names_another(letter: str, text: str) -> bool:
     """Whether the words beside a letter offer a second one."""
-    text = re.split(r"\b(?:because|since|while|whereas|not)\b", text)[0]
-    text = re.sub(r"\(?\b[A-Z]\)? (?:would|is (?:wrong|incorrect))\b.*", "", text)
     others = re.findall(
-        r"(?:^|\b(?:or|and|maybe) (?:\w+ )?|/)\(?([A-J])(?:\)|$|[,.]| or | and )|\(([A-J])\)", text
+        r"(?:^|\b(?:or|and|maybe) (?:\w+ )?|/)\(?([A-J])(?:\)|$|[,.]| or | and )|\(([A-J])\)",
+        _without_reasons(text),
     )
     return any("".join(other) != letter for other in others)
+
+
+def rivals(letter: str, text: str, offered: dict[str, str]) -> set[str]:
+    """The other options whose letters stand in the words beside a letter, and not in its option."""
+    named, own = (
+        set(re.findall(r"(?<![\w'-])[A-HJ-Z](?![\w'-])", each))
+        for each in (_without_reasons(text), offered.get(letter, ""))
+    )
+    return named.intersection(offered) - own - {letter}
+
+
+def _without_reasons(text: str) -> str:
+    """A reason for a pick, or a rejection, may name other options."""
+    text = re.split(r"\b(?:because|since|while|whereas|not)\b", text)[0]
+    return re.sub(r"\(?\b[A-Z]\)? (?:would|is (?:wrong|incorrect))\b.*", "", text)

@@ -74,11 +74,24 @@ def check(
 
 def _with_doubt(gold: str, reply: Reply) -> Verdict:
     is_correct, rule = by_kind(gold, reply)
+    if rule == "choice" and _is_among_rivals(gold, reply):
+        return Verdict(False, rule, is_doubtful=True)
     if not is_correct:
         return Verdict(False, rule, _is_unsettled(gold, reply, rule))
     if rule == "equivalence" and lacks_asked_form(gold, reply.answer, reply.question):
         return Verdict(False, "form", is_doubtful=True)
     return Verdict(True, rule)
+
+
+def _is_among_rivals(gold: str, reply: Reply) -> bool:
+    """Whether a sentence with no answer marker names several options, and the gold among them."""
+    n_options = len(reply.offered)
+    ours = choice.letter_of(plain(gold), n_options)
+    theirs = choice.letter_of(plain(picked_words(reply)), n_options)
+    if reply.is_stated or not (ours and theirs):
+        return False
+    rivals = choice.rivals(*theirs, reply.offered)
+    return bool(rivals) and ours[0] in {theirs[0], *rivals}
 
 
 def _is_unsettled(gold: str, reply: Reply, rule: str) -> bool:
