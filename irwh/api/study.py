@@ -181,20 +181,34 @@ class Study:
         return [read_item(self._db, each, question_id) for each in self.run_ids if each in having]
 
     def dashboard(
-        self, by: Sequence[str] = (), effect: float | None = None, width: int = WIDTH
+        self,
+        by: Sequence[str] = (),
+        effect: float | None = None,
+        width: int = WIDTH,
+        lines_above: int = 0,
     ) -> str:
-        """The report as text, split `by` fields, with the sample needed to detect `effect`."""
-        return dashboard(self._db, self._report_data, by=by, effect=_checked(effect), width=width)
+        """The report as text, split `by` fields, with the sample needed to detect `effect`.
 
-    def all_findings(self, width: int = WIDTH) -> str:
-        """Every finding, remark and caution as text, with none left out."""
-        return all_findings(self._report_data, width)
+        That of several runs fits in 100 lines together with `lines_above`.
+        """
+        return dashboard(
+            self._db,
+            self._report_data,
+            by=_names(by),
+            effect=_checked(effect),
+            width=width,
+            lines_above=lines_above,
+        )
+
+    def all_findings(self, width: int = WIDTH, by: Sequence[str] = ()) -> str:
+        """Every finding, remark and caution as text, and the tables of `by` whole."""
+        return all_findings(self._db, self._report_data, _names(by), width)
 
     def html(self, by: Sequence[str] = (), effect: float | None = None) -> str:
         """The report as one self-contained page."""
         from irwh.report.page import page_html
 
-        return page_html(self._db, self._report_data, by, _checked(effect))
+        return page_html(self._db, self._report_data, _names(by), _checked(effect))
 
     def figures(self, width: float | None = None) -> dict[str, Figure]:
         """The report's Matplotlib figures, by name. `width` is in inches."""
@@ -362,6 +376,11 @@ class Study:
     def _frame(self, view: str, order: str = "") -> pl.DataFrame:
         compute_once(self._db, view)
         return self.sql(f"from {view} {order}")
+
+
+def _names(by: Sequence[str]) -> Sequence[str]:
+    """One name is not a sequence of letters."""
+    return [by] if isinstance(by, str) else by
 
 
 def _checked(effect: float | None) -> float | None:
