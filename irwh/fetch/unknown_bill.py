@@ -1,11 +1,9 @@
 """Which failed attempts the provider may bill, though it reported no cost."""
 
-from irwh.providers.failures import UNKNOWN_BILL, Failure
+from irwh.providers.failures import SLOW_FAILURE_S, UNKNOWN_BILL, Failure
 
 # A gateway gave up waiting, and the model behind it may have gone on.
 GATEWAY_TIMEOUTS = (504, 524)
-# An error that takes this long may have come after the model did the work.
-SLOW_FAILURE_S = 30.0
 # However long these take, the request never reached the model.
 _NEVER_RAN = ("connection", "rate_limit")
 

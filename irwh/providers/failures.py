@@ -18,6 +18,8 @@ STOP = {
 }
 # After these the model may have run and been billed, though no cost was reported.
 UNKNOWN_BILL = ("timeout", "cut_off", "too_large")
+# So may an error that takes this long.
+SLOW_FAILURE_S = 30.0
 
 MESSAGE_CHARS = 1000
 
