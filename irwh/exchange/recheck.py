@@ -7,6 +7,7 @@ from typing import Any
 
 from irwh.exchange.export import has_outcomes
 from irwh.score.grading import grade
+from irwh.score.judge import contradicted_labels
 from irwh.store.db import Connection, Row, literals, parquet_scan, rows
 from irwh.store.exports import BundleIndex
 from irwh.store.store import Store
@@ -43,7 +44,7 @@ _TABLES = {
 @dataclass(frozen=True)
 class Recheck:
     n_findings: int
-    # A sentence for each finding that is not as the bundle states it.
+    # A sentence for each finding or label that is not as the bundle states it.
     differences: list[str]
 
 
@@ -66,6 +67,7 @@ def recheck(store: Store, bundle: BundleIndex, file_names: Sequence[str]) -> Rec
         session.parts = [part for part in session.parts if part.table != "verdicts"]
         session.show(bundle.run_ids)
         grade(session, may_commit=False)
+        labels = contradicted_labels(session.db)
         for name, query in finding_queries(session.db, bundle.run_ids).items():
             if f"{name}.parquet" in file_names:
                 stated = rows(session.db, f"from {parquet_scan([store.root / f'{name}.parquet'])}")
@@ -76,7 +78,15 @@ def recheck(store: Store, bundle: BundleIndex, file_names: Sequence[str]) -> Rec
             f"The bundle was graded by the rules {bundle.rules_version} of irwh "
             f"{bundle.irwh_version}, and this irwh has {rules_version()}, which may be the cause."
         )
-    return Recheck(n_findings, differences)
+    return Recheck(n_findings, [*map(_contradiction, labels), *differences])
+
+
+def _contradiction(label: Row) -> str:
+    words = {True: "correct", False: "incorrect", None: "no verdict"}
+    return (
+        f'In labels.parquet, the label of {label["case_hash"]} by "{label["judge_label"]}" '
+        f"is {words[label['is_correct']]}, and that judge's reply gives {words[label['verdict']]}."
+    )
 
 
 def _differences(table: str, stated: list[Row], recomputed: list[Row]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,12 +13,12 @@ from irwh.config.schema import RunConfig
 from irwh.load.posed import POSED
 from irwh.plan.jobs import draft_job
 from irwh.plan.model_keys import planned_model_key
-from irwh.plan.runs import Run
+from irwh.plan.runs import Run, stored_run
 from irwh.providers import CUT_OFF_REASONS, provider_for
 from irwh.resources import sql_file
 from irwh.score.labels import draft_labels
 from irwh.store.arrays import text_array
-from irwh.store.db import Connection, rows
+from irwh.store.db import Connection, Row, rows
 from irwh.store.session import Session
 from irwh.store.texts import texts_in_order
 
@@ -104,17 +104,7 @@ def draft_verdicts(tx: Session, job: Run, asked: Mapping[str, str], reclaims: bo
 
     With `reclaims`, that includes the cases on which a later judge has outranked this one.
     """
-    cases = [{"case_hash": case, "judge_prompt_hash": prompt} for case, prompt in asked.items()]
-    tx.db.execute(
-        f"create table computed.judge_verdicts as {sql_file('review/judge_verdicts')}",
-        {
-            "asked": json.dumps(cases),
-            "model_key": job.model_key,
-            "max_tokens": provider_for(job.config).max_tokens,
-            "cut_off_reasons": list(CUT_OFF_REASONS),
-            "reclaims": reclaims,
-        },
-    )
+    _read_verdicts(tx.db, job, asked.items(), reclaims)
     labels = rows(
         tx.db,
         "select case_hash, is_correct, ? as judge_label, ? as judge_model_key, judge_prompt_hash "
@@ -123,6 +113,36 @@ def draft_verdicts(tx: Session, job: Run, asked: Mapping[str, str], reclaims: bo
     )
     draft_labels(tx, "model", labels)
     return Verdicts(**rows(tx.db, sql_file("review/judge_counts"))[0])
+
+
+def contradicted_labels(db: Connection) -> list[Row]:
+    """The labels of the open jobs' judges that their stored replies do not give."""
+    found = []
+    query = "select any_value(job_id) from jobs where purpose = ? group by model_key order by all"
+    for (job_id,) in db.execute(query, [PURPOSE]).fetchall():
+        job = stored_run(db, job_id)
+        own = "from labels where graded_by = 'model' and judge_model_key = ?"
+        cases = db.execute(f"select case_hash, judge_prompt_hash {own}", [job.model_key]).fetchall()
+        _read_verdicts(db, job, set(cases), reclaims=False)
+        found += rows(db, sql_file("review/contradicted_labels"), {"model_key": job.model_key})
+    return found
+
+
+def _read_verdicts(
+    db: Connection, job: Run, asked: Iterable[tuple[str, str]], reclaims: bool
+) -> None:
+    """Fill `computed.judge_verdicts`. `asked` pairs each case's hash with its prompt's."""
+    cases = [{"case_hash": case, "judge_prompt_hash": prompt} for case, prompt in asked]
+    db.execute(
+        f"create or replace table computed.judge_verdicts as {sql_file('review/judge_verdicts')}",
+        {
+            "asked": json.dumps(cases),
+            "model_key": job.model_key,
+            "max_tokens": provider_for(job.config).max_tokens,
+            "cut_off_reasons": list(CUT_OFF_REASONS),
+            "reclaims": reclaims,
+        },
+    )
 
 
 def _undecided_prompts(db: Connection) -> Iterator[tuple[str, str]]:
