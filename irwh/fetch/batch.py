@@ -22,7 +22,7 @@ from irwh.fetch.ledger import fetch_row
 from irwh.fetch.locks import holding_model
 from irwh.fetch.pending import Pending
 from irwh.plan.runs import Run
-from irwh.providers.base import Provider
+from irwh.providers.base import Provider, Workload
 from irwh.providers.batch_api import BatchApi
 from irwh.providers.openai_batches import OpenAIBatches
 from irwh.resources import sql_file
@@ -79,7 +79,7 @@ def write_batches(
     store: Store, runs: Sequence[Run], folder: Path, shards: int | None = None
 ) -> dict[str, BatchWritten]:
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
-    formats = [file_format(run) for run in runs]
+    formats = [file_format(run, Workload(notice=store.listener.notice)) for run in runs]
     for api in formats:
         _check(api.provider, shards)
     written = {}
@@ -168,7 +168,7 @@ def _show_staged(session: Session, run: Run, folder: Path) -> tuple[tuple[Path, 
 def _check(provider: Provider, shards: int | None) -> None:
     if shards is not None and not 1 <= shards <= MAX_SHARDS:
         raise InputError(f"--shards: {shards} should be from 1 to {MAX_SHARDS:,}.")
-    provider.check_extra_body()
+    provider.check_settings()
 
 
 def _write_files(entries: Iterator[bytes], n: int, shards: int | None, folder: Path) -> None:

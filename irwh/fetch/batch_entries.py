@@ -28,9 +28,9 @@ def custom_id(fetch_id: str, request: Request) -> str:
     return f"{request.prompt_hash[:ID_DIGITS]}-{request.repeat_idx}-{fetch_id}"
 
 
-def file_format(run: Run) -> BatchApi:
+def file_format(run: Run, workload: Workload | None = None) -> BatchApi:
     """For the run's batch files, at full price. Raises `InputError` if its provider has none."""
-    provider = provider_for(_with_batch(run, False).config)
+    provider = provider_for(_with_batch(run, False).config, workload)
     if isinstance(provider, HttpProvider) and provider.batch_url:
         return OpenAIBatches(provider)
     able = " or ".join(f'"{name}"' for name in batch_provider_names())

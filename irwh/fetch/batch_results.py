@@ -14,8 +14,10 @@ from irwh.fetch.locks import holding_model
 from irwh.fetch.rows import Rows
 from irwh.lines import numbered_lines
 from irwh.plan.runs import Run, stored_run
+from irwh.providers.base import Workload
 from irwh.providers.batch_api import BatchApi
 from irwh.providers.bodies import as_object, parse_json
+from irwh.providers.credentials import Credentials
 from irwh.providers.failures import Failure, printable
 from irwh.providers.request import Request
 from irwh.resources import sql_file
@@ -79,9 +81,9 @@ def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
 
         def format_of(run_id: str) -> BatchApi:
             runs[run_id] = stored_run(tx.db, run_id)
-            return file_format(runs[run_id])
+            return file_format(runs[run_id], Workload(notice=store.listener.notice))
 
-        result = _Reader(tx, format_of).draft(_pages(files))
+        result = _Reader(tx, format_of, Credentials()).draft(files)
         if not runs:
             named = "".join(f"\n  {line}" for line in result.foreign)
             raise InputError(
@@ -103,8 +105,7 @@ def read_batch(store: Store, paths: Sequence[Path]) -> BatchRead:
 
 def draft_results(tx: Session, api: BatchApi, fetch_id: str, files: Sequence[Path]) -> BatchRead:
     """Draft the rows in a service's results for one batch. Lines of any other are foreign."""
-    redact = api.provider.credentials.redact_reply
-    return _Reader(tx, lambda _: api, fetch_id).draft(_pages(files, redact))
+    return _Reader(tx, lambda _: api, api.provider.credentials, fetch_id).draft(files)
 
 
 def _files(path: Path) -> list[Path]:
@@ -114,7 +115,7 @@ def _files(path: Path) -> list[Path]:
     return found
 
 
-def _pages(files: Sequence[Path], redact: Callable[[bytes], bytes] = bytes) -> Iterator[list[Line]]:
+def _pages(files: Sequence[Path], redact: Callable[[bytes], bytes]) -> Iterator[list[Line]]:
     """Each line's place and object, some megabytes at a time. A line that is not JSON is empty."""
     page: list[Line] = []
     n_bytes = 0
@@ -136,10 +137,14 @@ class _Reader:
     """Turns lines into the rows of responses, and gathers those of failures in a file."""
 
     def __init__(
-        self, tx: Session, format_of: Callable[[str], BatchApi], fetch_id: str | None = None
+        self,
+        tx: Session,
+        format_of: Callable[[str], BatchApi],
+        credentials: Credentials,
+        fetch_id: str | None = None,
     ) -> None:
         """`format_of` takes the id of a batch's run. With no `fetch_id`, it reads for all files."""
-        self._tx, self._format_of = tx, format_of
+        self._tx, self._format_of, self._credentials = tx, format_of, credentials
         self._batches: dict[str, tuple[BatchApi, Rows]] = {}
         self._result = BatchRead()
         query = sql_file("fetch/batch_requests")
@@ -148,7 +153,8 @@ class _Reader:
             {"id_digits": ID_DIGITS, "fetch_id": fetch_id},
         )
 
-    def draft(self, pages: Iterator[list[Line]]) -> BatchRead:
+    def draft(self, files: Sequence[Path]) -> BatchRead:
+        pages = _pages(files, self._credentials.redact_reply)
         failures_file = self._tx.space.new_file(".jsonl")
         self._tx.append_batches("responses", self._responses(pages, failures_file))
         self._tx.append_batches("failures", Lines("failures", failures_file))
@@ -204,9 +210,11 @@ class _Reader:
         try:
             reply = api.reply(line)
         except Failure as failure:
+            failure.message = self._credentials.redact_message(failure.message)
             row = rows.failure(request, failure, 1, is_final=True)
             result.n_failed += 1
             result.failure_kinds.setdefault(row["kind"], row["message"])
             return "failures", row
         result.n_known += 1
+        api.provider.warn_of_reasoning(reply)
         return "responses", rows.response(request, reply, 1)

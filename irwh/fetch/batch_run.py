@@ -75,6 +75,7 @@ class _Lane:
     stages: Stages
     stage: Stage | None
     clock: _Clock = field(default_factory=_Clock)
+    has_tried: bool = False
     # The fetch ids of the batches that hold its requests.
     awaited: set[str] = field(default_factory=set)
     # Why it cannot send until some batch ends, which frees money or room.
@@ -115,6 +116,7 @@ class BatchFetch:
         queues: dict[tuple[str, str], _Queue] = {}
         for run in runs:
             api = service_api(run, self._check_stop, Workload(notice=self._notice))
+            api.provider.check_settings()
             own = stages(run)
             model = endpoint_of(run), run.config.model
             queue = queues.setdefault(model, _Queue(api.max_requests))
@@ -195,7 +197,8 @@ class BatchFetch:
 
     def _send_next(self, lane: _Lane) -> bool:
         """Send one batch if it can, note all that the run waits for, and say if more may go."""
-        run, store, is_first_try = lane.run, self._store, not lane.clock.n_failures
+        run, store = lane.run, self._store
+        is_first_try, lane.has_tried = not lane.has_tried, True
         with (
             holding_accounts(store, [run], self._is_stopping, is_first_try) as accounts,
             holding_model(store, run.model_key, self._is_stopping),

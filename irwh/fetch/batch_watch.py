@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from irwh.errors import IrwhError
+from irwh.errors import InputError, IrwhError
 from irwh.fetch.batch_entries import record_releases, service_api
 from irwh.fetch.batch_results import draft_results
 from irwh.fetch.batch_search import BatchSearch
@@ -73,7 +73,7 @@ class BatchWatch:
         if not state.has_ended:
             return None
         if state.failure and state.failure.kind == QUEUE_FULL and not state.result_paths:
-            return self._release({QUEUE_FULL: printable(state.failure.message)})
+            return self._release({QUEUE_FULL: self._safe_message(state.failure)})
         return self._store_results(state)
 
     def progress(self) -> str:
@@ -84,6 +84,9 @@ class BatchWatch:
             listed = printable(" or ".join(sorted(candidates)))
             return f"may be {listed}, which only the results can prove"
         return "is not in the service's list yet; if that lasts two minutes, it is sent again"
+
+    def _safe_message(self, failure: Failure) -> str:
+        return printable(self.api.provider.credentials.redact_message(failure.message))
 
     def _find(self) -> str | None:
         if batch_id := self._search.batch_id():
@@ -111,7 +114,7 @@ class BatchWatch:
                 message = f"its results hold {read.n_successes:,} of {state.n_succeeded:,} replies"
                 raise Failure("cut_off", message)
             cause = state.failure or _NO_LINE
-            message = printable(self.api.provider.credentials.redact_message(cause.message))
+            message = self._safe_message(cause)
             leftover = {"kind": cause.kind, "message": message, "failed_at": now()}
             own = {"fetch_id": self.fetch_id}
             if tx.append("failures", sql_file("fetch/batch_leftovers"), own | leftover):
@@ -129,6 +132,12 @@ def cancel_batches(store: Store, run: Run) -> tuple[int, int]:
     with holding_model(store, run.model_key), store.open([run.run_id]) as session:
         batches = open_batches(session.db, run)
     watches = [BatchWatch(store, run, service_api(run), batch) for batch in batches]
+    if watches and watches[0].api.provider.has_hidden_query:
+        # The service would not know the batches, and they would be freed while they still run.
+        raise InputError(
+            f"The batches of {run.run_id} cannot be cancelled without the values in its URL's "
+            "query, which are not stored. Name its config: irwh batch release --config FILE."
+        )
     n_unanswered = n_answered = 0
     wait_s = 0.0
     while watches:

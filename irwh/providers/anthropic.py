@@ -92,8 +92,8 @@ class Anthropic(BatchProvider):
     def auth_headers(self, key: str) -> dict[str, str]:
         return {self.settings.api_key_header or "x-api-key": key}
 
-    def check_extra_body(self) -> None:
-        super().check_extra_body()
+    def check_settings(self) -> None:
+        super().check_settings()
         if "system" in self.extra_body:
             raise InputError('extra_body: "system" is set by irwh. Move it to system_prompt.')
         reasoning = self.settings.reasoning or {}

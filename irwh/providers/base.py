@@ -105,12 +105,17 @@ class Provider(ABC):
         """Whether the user runs the server, so that a model's name may get other weights."""
         return False
 
+    @property
+    def has_hidden_query(self) -> bool:
+        """Whether the URL comes from a stored plan, and so lacks the values of its query."""
+        return HIDDEN in query_values(self.request_url(self.settings) or "")
+
     def extra_token_caps(self) -> list[Any]:
         """The values in `extra_body` that override `max_tokens`."""
         return [self.extra_body.get("max_tokens")]
 
-    def check_extra_body(self) -> None:
-        """Raise `InputError` if `extra_body` would break the request."""
+    def check_settings(self) -> None:
+        """Raise `InputError` if a setting would break requests. Say if one cannot be sent."""
         for name, allowed in _RESERVED_KEYS.items():
             if name in self.extra_body and self.extra_body[name] not in allowed:
                 raise InputError(
@@ -120,14 +125,14 @@ class Provider(ABC):
 
     def check_ready(self) -> None:
         """Raise `InputError` if requests could not be sent. It sends nothing."""
-        url = self.request_url(self.settings) or ""
-        if HIDDEN in query_values(url):
+        if self.has_hidden_query:
+            url = self.request_url(self.settings) or ""
             raise InputError(
                 f"{without_secrets(url)} is not the whole URL: the values in its query may be "
                 "keys, so they were not stored. Run the original config again (irwh --config "
                 "FILE), which fetches only what is missing."
             )
-        self.check_extra_body()
+        self.check_settings()
 
     def notice_once(self, text: str) -> None:
         if text not in self._told:

@@ -20,6 +20,7 @@ from irwh.providers.urls import with_path
 _TOP_LEVEL = {"options", "system", "template", "format", "raw", "think", "keep_alive", "suffix"}
 _TOP_LEVEL |= {"truncate", "shift", "logprobs", "top_logprobs", "stream"}
 _GENERATE_ONLY = ("system", "template", "raw", "suffix")
+_THINK_KEYS = ("enabled", "effort")
 CHAT_PATH = "/api/chat"
 _LOOP_ERROR = "token repeat limit reached"
 
@@ -78,11 +79,16 @@ class Ollama(HttpProvider):
         options = as_object(self.extra_body.get("options"))
         return [*super().extra_token_caps(), options.get("num_predict")]
 
-    def check_extra_body(self) -> None:
-        super().check_extra_body()
+    def check_settings(self) -> None:
+        super().check_settings()
         if not isinstance(self.extra_body.get("options", {}), dict):
             raise InputError(
                 'extra_body: "options" should be an object, such as {"num_ctx": 8192}.'
+            )
+        if unsent := [name for name in self.settings.reasoning or {} if name not in _THINK_KEYS]:
+            self.notice_once(
+                f'reasoning: Ollama has no setting for "{unsent[0]}", so it is not sent. Its '
+                '`think` takes only "enabled" or an "effort".'
             )
 
     def body(self, request: Request) -> Body:

@@ -55,8 +55,8 @@ class OpenAICompatible(BatchProvider):
             return [GENERIC_KEY_VARIABLE, self.key_variable]
         return [GENERIC_KEY_VARIABLE]
 
-    def check_ready(self) -> None:
-        super().check_ready()
+    def check_settings(self) -> None:
+        super().check_settings()
         if names := self.nonstandard_reasoning():
             self.notice_once(
                 f'reasoning: chat completions have no setting for "{names[0]}". It is sent in a '

@@ -42,8 +42,8 @@ class OpenRouter(OpenAICompatible):
         Rule((400,), "server_error", _is_one_hosts_cap),
     )
 
-    def check_extra_body(self) -> None:
-        super().check_extra_body()
+    def check_settings(self) -> None:
+        super().check_settings()
         if not isinstance(self.extra_body.get("plugins", []), list):
             raise InputError('extra_body: "plugins" should be a list of objects.')
 
