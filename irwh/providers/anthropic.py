@@ -9,14 +9,13 @@ from irwh.providers.anthropic_batches import AnthropicBatches
 from irwh.providers.batch_api import BatchProvider
 from irwh.providers.bodies import Body, as_count, as_object, as_objects, as_text, merged
 from irwh.providers.error_rules import Rule, mentions
-from irwh.providers.failures import Failure
+from irwh.providers.failures import QUOTED_CHARS, Failure
 from irwh.providers.prices import Price
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
 from irwh.providers.streams import EventStream, unfinished
 
 MIN_THINKING_TOKENS = 1024
-QUOTED_CHARS = 200
 # Writing to the cache for an hour costs this multiple of the input price.
 HOUR_WRITE_FACTOR = 2
 _REASONING_KEYS = ("enabled", "effort", "max_tokens")

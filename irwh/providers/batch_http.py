@@ -1,7 +1,6 @@
 """The blocking calls that a Batch API needs: small JSON, and files that go to and from disk."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
@@ -12,9 +11,9 @@ from urllib.parse import urlencode
 import aiohttp
 import orjson
 
-from irwh.providers.bodies import Body, as_object, parse_json
+from irwh.providers.bodies import Body, as_object
 from irwh.providers.failures import Failure
-from irwh.providers.http import CONNECT_S, Http, asked_wait
+from irwh.providers.http import CONNECT_S, Http, json_or_text
 from irwh.providers.http_provider import HttpProvider
 
 # A file may take this long to go or come. `request_timeout_s` limits only a silence.
@@ -120,12 +119,6 @@ class _Connection(Http):
                 content = self._credentials.redact_reply(await self._read(reply, None))
         except (aiohttp.ClientError, OSError) as error:
             raise self._transport_failure(error) from None
-        try:
-            parsed = parse_json(content)
-        except ValueError:
-            parsed = content.decode(errors="replace").strip()
         if reply.status in (200, 201) and not read:
-            return parsed
-        failure = self._read_error(reply.status, parsed)
-        failure.wait_s = asked_wait(reply.headers, time.time()) or failure.wait_s
-        raise failure
+            return json_or_text(content)
+        raise self._error(reply, content)

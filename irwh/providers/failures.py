@@ -22,6 +22,8 @@ UNKNOWN_BILL = ("timeout", "cut_off", "too_large")
 SLOW_FAILURE_S = 30.0
 
 MESSAGE_CHARS = 1000
+# How much of a filtered reply its message quotes.
+QUOTED_CHARS = 200
 
 
 class Failure(Exception):

@@ -80,20 +80,20 @@ class Http:
                 data = self._credentials.redact_reply(await self._read(reply, stream))
         except (aiohttp.ClientError, OSError) as error:
             raise self._transport_failure(error) from None
+        if reply.status != 200:
+            raise self._error(reply, data)
         try:
-            parsed = parse_json(data)
+            return parse_json(data)
         except ValueError:
-            parsed = data.decode(errors="replace").strip()
-            if reply.status == 200:
-                raise Failure("cut_off", f"the reply is not valid JSON: {parsed}", 200) from None
-        if reply.status == 200:
-            return parsed
-        failure = self._read_error(reply.status, parsed)
-        failure.error_text = data[:SEARCHED_ERROR_BYTES].decode(errors="replace")
+            raise Failure("cut_off", f"the reply is not valid JSON: {_text(data)}", 200) from None
+
+    def _error(self, reply: aiohttp.ClientResponse, data: bytes) -> Failure:
+        failure = self._read_error(reply.status, json_or_text(data))
+        failure.error_text = _text(data[:SEARCHED_ERROR_BYTES])
         failure.wait_s = asked_wait(reply.headers, time.time()) or failure.wait_s
         if reply.status < 400 and (place := reply.headers.get("Location")):
             failure.message = f"redirected to {place}"
-        raise failure
+        return failure
 
     async def _read(self, reply: aiohttp.ClientResponse, stream: Stream | None) -> bytes:
         start = b""
@@ -137,6 +137,17 @@ class Http:
             return Failure("timeout", f"timed out after {self._timeout_s:g} s (request_timeout_s)")
         words = error.message if isinstance(error, aiohttp.ClientResponseError) else error
         return Failure("cut_off", f"the connection broke: {words}")
+
+
+def json_or_text(data: bytes) -> Any:
+    try:
+        return parse_json(data)
+    except ValueError:
+        return _text(data)
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace").strip()
 
 
 async def _read_stream(reply: aiohttp.ClientResponse, stream: Stream, start: bytes) -> bytes:

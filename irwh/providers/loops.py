@@ -4,6 +4,8 @@ import re
 
 # The finish reason that irwh gives such a reply, since Ollama gives none.
 REPEAT_LIMIT = "repeat_limit"
+# Newer versions say so in an error.
+LOOP_ERROR = "token repeat limit"
 # Ollama stops at about 30 in a row, and compares them without their white space.
 MIN_REPEATS = 20
 MAX_TOKEN_CHARS = 100

@@ -10,7 +10,7 @@ from irwh.providers.bodies import Body, as_count, as_object, as_objects, as_text
 from irwh.providers.error_rules import Rule, mentions
 from irwh.providers.failures import Failure
 from irwh.providers.http_provider import HttpProvider
-from irwh.providers.loops import REPEAT_LIMIT, ends_in_loop
+from irwh.providers.loops import LOOP_ERROR, REPEAT_LIMIT, ends_in_loop
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
 from irwh.providers.streams import LineStream, unfinished
@@ -22,7 +22,6 @@ _TOP_LEVEL |= {"truncate", "shift", "logprobs", "top_logprobs", "stream"}
 _GENERATE_ONLY = ("system", "template", "raw", "suffix")
 _THINK_KEYS = ("enabled", "effort")
 CHAT_PATH = "/api/chat"
-_LOOP_ERROR = "token repeat limit reached"
 
 # The context allows a token for each character of a prompt up to this length. That would waste
 # memory on a longer prompt, which gets a token for every LONG_PROMPT_CHARS_PER_TOKEN.
@@ -107,7 +106,7 @@ class Ollama(HttpProvider):
         try:
             return await super().post(body)
         except Failure as failure:
-            if _LOOP_ERROR not in failure.message:
+            if LOOP_ERROR not in failure.message:
                 raise
             # Without a stream, the error comes in place of the text.
             return Reply("", finish_reason=REPEAT_LIMIT)
@@ -117,7 +116,7 @@ class Ollama(HttpProvider):
         text, thought = (as_text(each) or "" for each in _texts(body))
         reason = as_text(body.get("done_reason"))
         if error := body.get("error"):
-            if _LOOP_ERROR not in str(error):
+            if LOOP_ERROR not in str(error):
                 raise self.read_error(200, {"error": error})
             reason = REPEAT_LIMIT
         elif body.get("done") is not True:

@@ -11,8 +11,9 @@ from irwh.providers.bodies import Body, as_amount, as_count, as_object, as_objec
 from irwh.providers.chat_stream import ChatStream
 from irwh.providers.cut_prompts import is_prompt_cut
 from irwh.providers.error_rules import ErrorBody, mentions
-from irwh.providers.failures import Failure
+from irwh.providers.failures import QUOTED_CHARS, Failure
 from irwh.providers.http_provider import GENERIC_KEY_VARIABLE
+from irwh.providers.loops import LOOP_ERROR, REPEAT_LIMIT
 from irwh.providers.openai_batches import OpenAIBatches
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
@@ -24,10 +25,9 @@ _ERROR_REASONS = ("error", "insufficient_system_resource", "aborted", "abort")
 # Errors which mean that the model's own output was cut off, and the finish reason that each gets.
 _CUT_OFF_ERRORS = {
     "length": mentions("max_tokens_exceeded"),
-    "repeat_limit": mentions("token repeat limit"),
+    REPEAT_LIMIT: mentions(LOOP_ERROR),
 }
 _OLLAMA = "fp_ollama"
-QUOTED_CHARS = 200
 TICKS_PER_DOLLAR = 10**10
 
 
@@ -38,7 +38,7 @@ class OpenAICompatible(BatchProvider):
     key_variable: ClassVar[str] = "OPENAI_API_KEY"
     # Some gateways pass on "max_tokens" from the service behind them, and Mistral calls a full
     # context "model_length".
-    cut_off_reasons = ("length", "max_tokens", "model_length", "repeat_limit")
+    cut_off_reasons = ("length", "max_tokens", "model_length", REPEAT_LIMIT)
     stream_type = ChatStream
     batch_url = "/v1/chat/completions"
     batch_api = OpenAIBatches
@@ -170,7 +170,7 @@ class OpenAICompatible(BatchProvider):
             raise failure
         elif reply.system_fingerprint == _OLLAMA and not reply.finish_reason and (text or thought):
             # This is how Ollama's older versions end a loop.
-            reply.finish_reason = "repeat_limit"
+            reply.finish_reason = REPEAT_LIMIT
         # Gemini adds the cause, as in "content_filter: RECITATION".
         if (reply.finish_reason or "").startswith("content_filter"):
             message = text[:QUOTED_CHARS] or f"finish reason {reply.finish_reason}"
