@@ -39,7 +39,7 @@ def files_with_secret(folder):
 
 def test_a_key_in_the_query_is_sent_and_never_kept_and_the_run_resumes_from_its_config():
     def script(call):
-        return error(400, f"{SECRET} may not POST {call.path}") if call.number == 0 else chat()
+        return error(400, f"{SECRET} is flagged at {call.path}") if call.number == 0 else chat()
 
     with ScriptedServer(script) as server:
         url = f"{server.url}/v1{QUERY}"
