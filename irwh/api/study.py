@@ -13,7 +13,7 @@ from irwh.api.outcome import Outcome
 from irwh.api.paths import PathLike, writable_folder
 from irwh.api.queries import as_frame, user_connection, user_query
 from irwh.errors import InputError
-from irwh.plan.runs import Run, stored_run
+from irwh.plan.runs import Run, stored_run, with_secrets
 from irwh.report import cautions, findings
 from irwh.report.dashboard import all_findings, dashboard
 from irwh.report.data import ReportData, read_effects_by, read_report
@@ -46,8 +46,12 @@ class Study:
     In it, every table and view holds only what belongs to these runs.
     """
 
-    def __init__(self, store: Store, run_ids: Sequence[str]) -> None:
+    def __init__(
+        self, store: Store, run_ids: Sequence[str], configured: Sequence[Run] = ()
+    ) -> None:
+        """`configured` are the runs as a config gives them, with the secrets in their URLs."""
         self.run_ids = tuple(run_ids)
+        self._configured = {run.run_id: run for run in configured}
         # What the last call of `fetch`, or the `run` that made this, did.
         self.outcome: Outcome | None = None
         self._store = store
@@ -345,7 +349,8 @@ class Study:
         self.close()
         with self._store.open() as session:
             compute_once(session.db, "runs")
-            return [stored_run(session.db, run_id) for run_id in self.run_ids]
+            runs = [stored_run(session.db, run_id) for run_id in self.run_ids]
+        return [with_secrets(run, self._configured.get(run.run_id, run)) for run in runs]
 
     def _open(self) -> Session:
         if self._session is None:

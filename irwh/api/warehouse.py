@@ -16,7 +16,7 @@ from irwh.api.study import Study
 from irwh.errors import InputError, NoRunsError, suggest
 from irwh.listener import Listener
 from irwh.plan.archive import set_archived
-from irwh.plan.runs import find_runs, latest_runs, paired_runs
+from irwh.plan.runs import Run, find_runs, latest_runs, paired_runs
 from irwh.report.status import run_states
 from irwh.score.grading import open_graded, refresh_catalog
 from irwh.store.db import Connection, Row, value
@@ -124,11 +124,11 @@ class Warehouse:
         """
         with self._reading().open() as tx:
             run_ids = find_runs(tx.db, names)
-            if config is not None:
-                run_ids += self._planned_runs(tx, config)
+            configured = [] if config is None else self._planned_runs(tx, config)
+            run_ids += [run.run_id for run in configured]
             if not (run_ids := run_ids or latest_runs(tx.db)):
                 raise NoRunsError(self.path)
-        return Study(self._store, list(dict.fromkeys(run_ids)))
+        return Study(self._store, list(dict.fromkeys(run_ids)), configured)
 
     @property
     def studies(self) -> pl.DataFrame:
@@ -306,14 +306,14 @@ class Warehouse:
             if not is_empty:
                 raise InputError(f"There is no warehouse at {self.path}. Check --warehouse.")
 
-    def _planned_runs(self, tx: Session, config: ConfigSource) -> list[str]:
+    def _planned_runs(self, tx: Session, config: ConfigSource) -> list[Run]:
         from irwh.api.planning import draft_runs
 
         stored = set(value(tx.db, "select list(run_id) from runs") or ())
-        run_ids = [run.run_id for run in draft_runs(tx, config, {})]
-        if not stored.issuperset(run_ids):
+        runs = draft_runs(tx, config, {})
+        if not stored.issuperset(run.run_id for run in runs):
             raise InputError(
                 f'The config "{config}", as it stands, has not been run or planned in '
                 f"{self.path}. Use irwh plan, or name a run that irwh status lists."
             )
-        return run_ids
+        return runs

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from irwh.config.identity import model_key
 from irwh.config.schema import RunConfig
-from irwh.providers import named_provider, urls
+from irwh.providers import named_provider, provider_for, urls
 from irwh.resources import sql_file
 from irwh.store.db import rows
 from irwh.store.session import Session
@@ -21,6 +21,11 @@ def planned_model_key(tx: Session, config: RunConfig, dataset_checksum: str) -> 
     plan records both, which is how the key is found again after the server has moved.
     """
     own_key, name = model_key(config, dataset_checksum), config.endpoint_name
+    if name is None and provider_for(config).has_hidden_query:
+        # A judge that is taken from a stored plan. Its key hashed the whole URL.
+        stored = _fetched_keys(tx, config.model)
+        keys = {key for key, earlier in stored if model_key(earlier, dataset_checksum) == own_key}
+        return keys.pop() if len(keys) == 1 else own_key
     if name is None:
         return own_key
     fetched = list(_fetched_keys(tx, config.model))
@@ -30,8 +35,9 @@ def planned_model_key(tx: Session, config: RunConfig, dataset_checksum: str) -> 
     # One URL may serve other weights under another name.
     named = {key for key, earlier in fetched if earlier.endpoint_name}
     unnamed = {key: earlier for key, earlier in fetched if key not in named}
-    for place in [config, *(earlier for _, earlier in fetched if earlier.endpoint_name == name)]:
-        if (key := _key_by_url(config, place, dataset_checksum)) in unnamed:
+    for address in [{}, *rows(tx.db, sql_file("plan/endpoint_urls"), {"name": name})]:
+        by_url = config.model_copy(update=address | {"endpoint_name": None})
+        if (key := model_key(by_url, dataset_checksum)) in unnamed:
             return key
     for earlier in unnamed.values():
         with_name = earlier.model_copy(update={"endpoint_name": name})
@@ -51,9 +57,3 @@ def _fetched_keys(tx: Session, model: str) -> Iterator[tuple[str, RunConfig]]:
         # A newer version may have planned it.
         with suppress(ValidationError):
             yield row["model_key"], RunConfig.model_validate(json.loads(row["config"]))
-
-
-def _key_by_url(config: RunConfig, place: RunConfig, dataset_checksum: str) -> str:
-    """The key that `config` has with no name, and with the URL of `place`."""
-    address = {"api_base_url": place.api_base_url, "ollama_url": place.ollama_url}
-    return model_key(config.model_copy(update=address | {"endpoint_name": None}), dataset_checksum)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from irwh.errors import InputError, suggest
@@ -55,6 +55,16 @@ def stored_run(db: Connection, run_id: str) -> Run:
             "Upgrade irwh."
         ) from None
     return Run(run_id, row["model_key"], tuple(row["config_run_ids"]), config, row.get("purpose"))
+
+
+def with_secrets(stored: Run, configured: Run) -> Run:
+    """A stored run, with the secrets of its URLs put back from the same run's config."""
+    from irwh.providers.urls import without_url_secrets
+
+    given, kept = dict(configured.config), dict(stored.config)
+    hidden = without_url_secrets(given)
+    secrets = {key: given[key] for key in given if given[key] != hidden[key] == kept[key]}
+    return replace(stored, config=stored.config.model_copy(update=secrets))
 
 
 def name_meanings(db: Connection, name: str) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ before that, so after a kill the warehouse is still in the old format and the st
 
 import shutil
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from irwh.store.checks import require_sound
 from irwh.store.db import open_database
 from irwh.store.journal import journal_files
 from irwh.store.snapshot import FORMAT, Part, Snapshot, part_paths
-from irwh.store.transaction import Transaction
+from irwh.store.transaction import Draft, Transaction
 
 
 def migrate(root: Path, snapshot: Snapshot) -> None:
@@ -27,17 +27,20 @@ def migrate(root: Path, snapshot: Snapshot) -> None:
 
 
 def readable_without_migrating(tx: Transaction, snapshot: Snapshot) -> Snapshot:
-    """For an export or a read-only warehouse: older plans are read from a copy with no secrets."""
+    """For an export or a read-only warehouse: older rows are read from a copy with no secrets."""
     if snapshot.format == FORMAT:
         return snapshot
-    from irwh.store.parquet import file_batches
+    from irwh.store.stored_urls import holds_secrets, planned_values
 
-    parts = [part for part in snapshot.parts if part.table != "plans"]
+    values = planned_values(tx.file(part) for part in snapshot.parts if part.table == "plans")
+    parts = []
     for part in snapshot.parts:
-        if part.table == "plans" and _holds_secrets(tx.file(part)):
-            copies = tx.write("plans", file_batches(tx.file(part)))
-            parts += [Part("plans", None, str(copy.file), copy.rows) for copy in copies]
-        elif part.table == "plans":
+        if holds_secrets(part.table, tx.file(part), values):
+            copies = _copy_without_secrets(tx, part, values)
+            parts += [
+                Part(each.table, each.partition, str(each.file), each.rows) for each in copies
+            ]
+        else:
             parts.append(part)
     return replace(snapshot, parts=parts)
 
@@ -50,7 +53,7 @@ def _from_format_1(root: Path, snapshot: Snapshot) -> None:
 
 
 def _from_format_2(root: Path, snapshot: Snapshot) -> None:
-    """Format 3 has more tables, more columns in the small ones, and no secrets in plans' URLs."""
+    """Format 3 has more tables, more columns in the small ones, and no secrets from URLs."""
     _rewrite_outdated_parts(root, snapshot)
 
 
@@ -59,32 +62,42 @@ _STEPS: dict[int, Callable[[Path, Snapshot], None]] = {1: _from_format_1, 2: _fr
 
 def _rewrite_outdated_parts(root: Path, snapshot: Snapshot) -> None:
     """Replace the parts that lack a column or have large row groups. New columns are null."""
-    from irwh.store.parquet import file_batches, is_well_formed
+    from irwh.store.parquet import is_well_formed
 
     for part in snapshot.parts:
         require_sound(root, part)
     outdated = [part for part in snapshot.parts if not is_well_formed(root / part.path, part.table)]
     snapshot.retire(outdated)
+    values = _values_on_disk(root)
     with closing(Transaction(root, snapshot.parts, open_database())) as tx:
         for part in outdated:
-            tx.drafts += tx.write(part.table, file_batches(root / part.path))
+            tx.drafts += _copy_without_secrets(tx, part, values)
         tx.commit_to(snapshot)
 
 
 def _delete_replaced_secrets(root: Path, snapshot: Snapshot) -> None:
     """Replaced parts usually stay for a day. After a kill here, their copies are adopted."""
-    for path in snapshot.retired.keys() & part_paths(root, "plans"):
-        if _holds_secrets(root / path):
-            (root / path).unlink()
+    from irwh.store.stored_urls import COLUMNS, holds_secrets
+
+    values = _values_on_disk(root)
+    for table in COLUMNS:
+        for path in snapshot.retired.keys() & part_paths(root, table):
+            if holds_secrets(table, root / path, values):
+                (root / path).unlink()
 
 
-def _holds_secrets(plans: Path) -> bool:
-    """A damaged file is left to the checks that name it."""
-    from irwh.store.stored_urls import holds_secrets
+def _values_on_disk(root: Path) -> tuple[str, ...]:
+    from irwh.store.stored_urls import planned_values
 
-    with suppress(OSError, ValueError):
-        return holds_secrets(plans)
-    return False
+    return planned_values(root / path for path in part_paths(root, "plans"))
+
+
+def _copy_without_secrets(tx: Transaction, part: Part, values: tuple[str, ...]) -> list[Draft]:
+    from irwh.store.parquet import file_batches
+    from irwh.store.stored_urls import without_secrets
+
+    batches = (without_secrets(part.table, each, values) for each in file_batches(tx.file(part)))
+    return tx.write(part.table, batches)
 
 
 def _refuse_beside_older_fetch(root: Path) -> None:

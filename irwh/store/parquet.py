@@ -172,7 +172,7 @@ def write_parts(
     written: list[tuple[str | None, FileWriter]] = []
     current: dict[str | None, FileWriter] = {}
     try:
-        for batch in map(without_secrets, batches) if name == "plans" else batches:
+        for batch in (without_secrets(name, each) for each in batches):
             for partition, rows in _by_partition(batch, table.partition):
                 if partition not in current:
                     if len(current) >= MOST_OPEN_FILES:

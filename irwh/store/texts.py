@@ -32,7 +32,7 @@ def texts_in_order(db: Connection, table: str, columns: str, keys: str) -> Itera
     with db.cursor() as cursor, _WaitingRoom() as waiting:
         files = value(cursor, f"select stored.{table}_files()")
         n_rows, absent = _locate(cursor, table, keys, located, has_files=bool(files))
-        arriving = _stored_rows(cursor, files, columns, located)
+        arriving = _stored_rows(cursor, table, files, columns, located)
         for position in range(n_rows):
             if position in absent:
                 yield None
@@ -91,7 +91,7 @@ def _locate(
 
 
 def _stored_rows(
-    db: Connection, files: list[str], columns: str, located: str
+    db: Connection, table: str, files: list[str], columns: str, located: str
 ) -> Iterator[tuple[list[int], Texts]]:
     """Each wanted row with its positions, file by file, starting with the file needed first."""
     spans = db.execute(
@@ -108,14 +108,22 @@ def _stored_rows(
         # A join in place of this mask could reorder the rows, and then more would have to wait.
         mask = "".join("1" if row in positions else "0" for row in range(first, last + 1))
         result = db.execute(
-            f"select file_row_number, {columns} "
-            f"from read_parquet({literal(files[index])}, hive_partitioning = false) "
+            f"select file_row_number, {columns} from ({_numbered_rows(db, table, files[index])}) "
             f"where file_row_number between {first} and {last} "
             f"and try(get_bit(?::bit, (file_row_number - {first})::int)) = 1",
             [mask],
         )
         for row in streamed(result, _FETCH_ROWS):
             yield positions[row[0]], row[1:]
+
+
+def _numbered_rows(db: Connection, table: str, file: str) -> str:
+    """A query. An older export lacks the newer columns, which are null."""
+    scan = f"read_parquet({literal(file)}, hive_partitioning = false)"
+    present = db.sql(f"from {scan}").columns
+    columns = tables()[table].columns.items()
+    nulls = [f", null::{kind} as {name}" for name, kind in columns if name not in present]
+    return f"select *, file_row_number{''.join(nulls)} from {scan}"
 
 
 class _WaitingRoom(ExitStack):
