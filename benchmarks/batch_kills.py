@@ -26,7 +26,7 @@ from irwh.store.store import Store
 BATCH_SIZE = 20
 # Small batches, and a short wait for one that was never created.
 SMALL_BATCHES = f"""
-from irwh.fetch import batch_search
+from irwh.fetch.batch import search as batch_search
 from irwh.providers import anthropic_batches, openai_batches
 batch_search.SETTLE_S = 0.5
 openai_batches.OpenAIBatches.max_requests = {BATCH_SIZE}

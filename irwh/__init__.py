@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from irwh.cli.run_output import run
     from irwh.exchange.imports import Imported
     from irwh.exchange.verify import Verification
-    from irwh.fetch.batch import BatchReleased, BatchWritten
-    from irwh.fetch.batch_results import BatchRead
+    from irwh.fetch.batch.files import BatchReleased, BatchWritten
+    from irwh.fetch.batch.results import BatchRead
     from irwh.fetch.estimate import Estimate
     from irwh.load.dataset import Dataset
     from irwh.report.compare import Comparison
@@ -66,9 +66,9 @@ __all__ = [
 
 # Each name's module. They are imported on first use, so that `irwh --help` waits for none of them.
 _MODULES = {
-    "BatchRead": "fetch.batch_results",
-    "BatchReleased": "fetch.batch",
-    "BatchWritten": "fetch.batch",
+    "BatchRead": "fetch.batch.results",
+    "BatchReleased": "fetch.batch.files",
+    "BatchWritten": "fetch.batch.files",
     "Case": "score.review",
     "Comparison": "report.compare",
     "Dataset": "load.dataset",

@@ -10,8 +10,8 @@ from fetching import config_file, fetched, planned, stored
 from scripted_server import ScriptedServer, chat
 
 from irwh.errors import InputError
-from irwh.fetch.batch import release_batch, write_batch
-from irwh.fetch.batch_results import read_batch
+from irwh.fetch.batch.files import release_batch, write_batches
+from irwh.fetch.batch.results import read_batch
 from irwh.fetch.estimate import estimate
 from irwh.providers.openai_batches import OpenAIBatches
 
@@ -22,6 +22,10 @@ OUT = Path("out")
 def server():
     with ScriptedServer() as running:
         yield running
+
+
+def write_batch(store, run, folder, shards=None):
+    return write_batches(store, [run], folder, shards)[run.run_id]
 
 
 def lines_of(*files):

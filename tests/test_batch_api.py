@@ -14,8 +14,8 @@ from scripted_server import ScriptedServer
 
 from irwh.api.fetching import fetch_each, fetch_job
 from irwh.errors import InputError
-from irwh.fetch import batch_search
-from irwh.fetch.batch import release_batch
+from irwh.fetch.batch import search as batch_search
+from irwh.fetch.batch.files import release_batch
 from irwh.fetch.estimate import estimate
 from irwh.fetch.preflight import check_ready
 from irwh.plan.jobs import draft_job

@@ -40,7 +40,7 @@ def fetch_each(
     control, batched = Control(), [run for run in runs if run.config.batch]
     if not batched:
         return _fetch_directly(store, runs, price_lists, control)
-    from irwh.fetch.batch_run import BatchFetch
+    from irwh.fetch.batch.run import BatchFetch
 
     decided: set[str] = set()
     batches = BatchFetch(store, batched, partial(_stages, store, decided=decided), control)

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from irwh.api.judged import Judged
     from irwh.config.resolve import ConfigSource
-    from irwh.fetch.batch import BatchReleased, BatchWritten
+    from irwh.fetch.batch.files import BatchReleased, BatchWritten
     from irwh.providers.price_lists import PriceLists
 
 
@@ -312,7 +312,7 @@ class Study:
         self, folder: PathLike = "batches", shards: int | None = None
     ) -> dict[str, BatchWritten]:
         """Save each run's unsent requests as batch files, and hold them back from fetches."""
-        from irwh.fetch.batch import write_batches
+        from irwh.fetch.batch.files import write_batches
 
         path = Path(folder).expanduser()
         written = write_batches(self._store, self._stored_runs(), path, shards)
@@ -321,7 +321,7 @@ class Study:
 
     def release_batches(self) -> dict[str, BatchReleased]:
         """Stop waiting for the runs' batches, so that their requests can be sent again."""
-        from irwh.fetch.batch import release_batch
+        from irwh.fetch.batch.files import release_batch
 
         released = {run.run_id: release_batch(self._store, run) for run in self._stored_runs()}
         refresh_catalog(self._store)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from irwh.config.resolve import ConfigSource
     from irwh.exchange.imports import Imported
     from irwh.exchange.verify import Verification
-    from irwh.fetch.batch_results import BatchRead
+    from irwh.fetch.batch.results import BatchRead
     from irwh.load.dataset import Dataset
     from irwh.report.compare import Comparison
     from irwh.report.distilled import Distilled
@@ -246,7 +246,7 @@ class Warehouse:
 
     def read_batches(self, *paths: PathLike) -> BatchRead:
         """Store the answers in a batch engine's output files, or in folders of them."""
-        from irwh.fetch.batch_results import read_batch
+        from irwh.fetch.batch.results import read_batch
 
         self._reading().require_writable()
         result = read_batch(self._store, [Path(path).expanduser() for path in paths])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irwh.errors import InputError
-from irwh.fetch.batch_entries import service_api
+from irwh.fetch.batch.entries import service_api
 from irwh.fetch.budget import required_price
 from irwh.fetch.pending import runs_with_unsent
 from irwh.plan.runs import Run

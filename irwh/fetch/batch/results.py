@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from irwh.errors import InputError
-from irwh.fetch.batch_entries import ID_DIGITS, custom_id, file_format
+from irwh.fetch.batch.entries import ID_DIGITS, custom_id, file_format
 from irwh.fetch.locks import holding_model
 from irwh.fetch.rows import Rows
 from irwh.lines import numbered_lines

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from irwh.errors import InputError
 from irwh.fetch.accounts import Account, holding_accounts
-from irwh.fetch.batch_entries import (
+from irwh.fetch.batch.entries import (
     EntryWriter,
     entries,
     file_format,
@@ -70,11 +70,6 @@ class BatchReleased:
         return text
 
 
-def write_batch(store: Store, run: Run, folder: Path, shards: int | None = None) -> BatchWritten:
-    """`write_batches` for one run or job."""
-    return write_batches(store, [run], folder, shards)[run.run_id]
-
-
 def write_batches(
     store: Store, runs: Sequence[Run], folder: Path, shards: int | None = None
 ) -> dict[str, BatchWritten]:
@@ -99,7 +94,7 @@ def release_batch(store: Store, run: Run) -> BatchReleased:
 
     A batch at a service is cancelled, and what it had finished is stored.
     """
-    from irwh.fetch.batch_watch import cancel_batches
+    from irwh.fetch.batch.watch import cancel_batches
 
     n_cancelled, n_stored = cancel_batches(store, run)
     with holding_model(store, run.model_key), store.open() as tx:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from irwh.errors import InputError, IrwhError
-from irwh.fetch.batch_entries import record_releases, service_api
-from irwh.fetch.batch_results import draft_results
-from irwh.fetch.batch_search import BatchSearch
-from irwh.fetch.batch_submit import record_created
+from irwh.fetch.batch.entries import record_releases, service_api
+from irwh.fetch.batch.results import draft_results
+from irwh.fetch.batch.search import BatchSearch
+from irwh.fetch.batch.submit import record_created
 from irwh.fetch.locks import holding_model
 from irwh.plan.runs import Run
 from irwh.providers.batch_api import QUEUE_FULL, BatchApi, BatchState

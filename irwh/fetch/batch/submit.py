@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from irwh.fetch.accounts import Account
-from irwh.fetch.batch_entries import EntryWriter, entries, record_batch, record_releases, reserve
+from irwh.fetch.batch.entries import EntryWriter, entries, record_batch, record_releases, reserve
 from irwh.fetch.ledger import fetch_row
 from irwh.fetch.pending import Pending
 from irwh.plan.runs import Run

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from irwh.fetch.accounts import holding_accounts
-from irwh.fetch.batch_entries import service_api
-from irwh.fetch.batch_submit import OverCap, Submitted, submit_batch
-from irwh.fetch.batch_watch import BatchWatch, Ending, next_wait_s, open_batches
+from irwh.fetch.batch.entries import service_api
+from irwh.fetch.batch.submit import OverCap, Submitted, submit_batch
+from irwh.fetch.batch.watch import BatchWatch, Ending, next_wait_s, open_batches
 from irwh.fetch.control import Control
 from irwh.fetch.cut_off_guard import CutOffGuard
 from irwh.fetch.endpoints import endpoint_of
