@@ -24,3 +24,7 @@ try_cast(
         .replace('.', '').replace(',', '.')
     as double
 ) = try_cast(gold as double) is true;
+
+-- A reply with no finish reason counts as cut off if it used all of its tokens.
+create macro was_cut_off(reason, n_tokens, most_tokens, reasons) as
+if(reason is null, coalesce(n_tokens >= most_tokens, false), list_contains(reasons, reason));

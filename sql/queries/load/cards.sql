@@ -11,11 +11,7 @@ replies as materialized (
         prompt_hash,
         visible_text(response_text).regexp_replace(end_token(), '', 'g').trim(e' \t\r\n')
             as skill_text,
-        if(
-            finish_reason is null,
-            coalesce(completion_tokens >= $max_tokens, false),
-            list_contains($cut_off_reasons, finish_reason)
-        ) as is_cut_off
+        was_cut_off(finish_reason, completion_tokens, $max_tokens, $cut_off_reasons) as is_cut_off
     from stored.responses
     semi join asked using (prompt_hash)
     where model_key = $model_key and repeat_idx = 0

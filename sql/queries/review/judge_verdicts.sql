@@ -10,11 +10,7 @@ with asked as (
 replies as materialized (
     select
         prompt_hash as judge_prompt_hash,
-        if(
-            finish_reason is null,
-            coalesce(completion_tokens >= $max_tokens, false),
-            list_contains($cut_off_reasons, finish_reason)
-        ) as is_cut_off,
+        was_cut_off(finish_reason, completion_tokens, $max_tokens, $cut_off_reasons) as is_cut_off,
         visible_text(response_text).regexp_replace(end_token(), '', 'g').lower().regexp_extract(
             -- At the start of a line or a sentence, so that a quotation is not a verdict,
             '(?:^|\n|[.!] )[\s*_#`]*'

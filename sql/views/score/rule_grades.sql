@@ -23,11 +23,7 @@ with settings as (
 joined as (
     select
         *,
-        if(
-            finish_reason is null,
-            coalesce(completion_tokens >= max_tokens, false),
-            list_contains(cut_off_reasons, finish_reason)
-        ) as is_cut_off,
+        was_cut_off(finish_reason, completion_tokens, max_tokens, cut_off_reasons) as is_cut_off,
         coalesce(
             exact_predicted_form = exact_gold
             or list_contains(exact_accepted, exact_predicted_form),
