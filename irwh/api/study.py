@@ -138,7 +138,6 @@ class Study:
     @property
     def joint_outcomes(self) -> pl.DataFrame:
         """`joint_contrasts` for the config's `outcomes`."""
-        compute_once(self._db, "outcome_differences")
         return self._macro_frame("joint_outcomes")
 
     @property
@@ -375,7 +374,6 @@ class Study:
         return self._report
 
     def _macro_frame(self, macro: str) -> pl.DataFrame:
-        compute_once(self._db, "contrasts")
         return self.sql(f"from {macro}({literals(self.run_ids)})")
 
     def _frame(self, view: str, order: str = "") -> pl.DataFrame:
