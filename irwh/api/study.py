@@ -13,7 +13,7 @@ from irwh.api.outcome import Outcome
 from irwh.api.paths import PathLike, writable_folder
 from irwh.api.queries import as_frame, user_connection, user_query
 from irwh.errors import InputError
-from irwh.plan.runs import Run, stored_run
+from irwh.plan.runs import Run, stored_run, with_secrets
 from irwh.report import cautions, findings
 from irwh.report.dashboard import all_findings, dashboard
 from irwh.report.data import ReportData, read_effects_by, read_report
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from irwh.api.judged import Judged
     from irwh.config.resolve import ConfigSource
-    from irwh.fetch.batch import BatchReleased, BatchWritten
+    from irwh.fetch.batch.files import BatchReleased, BatchWritten
     from irwh.providers.price_lists import PriceLists
 
 
@@ -46,8 +46,12 @@ class Study:
     In it, every table and view holds only what belongs to these runs.
     """
 
-    def __init__(self, store: Store, run_ids: Sequence[str]) -> None:
+    def __init__(
+        self, store: Store, run_ids: Sequence[str], configured: Sequence[Run] = ()
+    ) -> None:
+        """`configured` are the runs as a config gives them, with the secrets in their URLs."""
         self.run_ids = tuple(run_ids)
+        self._configured = {run.run_id: run for run in configured}
         # What the last call of `fetch`, or the `run` that made this, did.
         self.outcome: Outcome | None = None
         self._store = store
@@ -134,7 +138,6 @@ class Study:
     @property
     def joint_outcomes(self) -> pl.DataFrame:
         """`joint_contrasts` for the config's `outcomes`."""
-        compute_once(self._db, "outcome_differences")
         return self._macro_frame("joint_outcomes")
 
     @property
@@ -308,7 +311,7 @@ class Study:
         self, folder: PathLike = "batches", shards: int | None = None
     ) -> dict[str, BatchWritten]:
         """Save each run's unsent requests as batch files, and hold them back from fetches."""
-        from irwh.fetch.batch import write_batches
+        from irwh.fetch.batch.files import write_batches
 
         path = Path(folder).expanduser()
         written = write_batches(self._store, self._stored_runs(), path, shards)
@@ -317,7 +320,7 @@ class Study:
 
     def release_batches(self) -> dict[str, BatchReleased]:
         """Stop waiting for the runs' batches, so that their requests can be sent again."""
-        from irwh.fetch.batch import release_batch
+        from irwh.fetch.batch.files import release_batch
 
         released = {run.run_id: release_batch(self._store, run) for run in self._stored_runs()}
         refresh_catalog(self._store)
@@ -345,7 +348,8 @@ class Study:
         self.close()
         with self._store.open() as session:
             compute_once(session.db, "runs")
-            return [stored_run(session.db, run_id) for run_id in self.run_ids]
+            runs = [stored_run(session.db, run_id) for run_id in self.run_ids]
+        return [with_secrets(run, self._configured.get(run.run_id, run)) for run in runs]
 
     def _open(self) -> Session:
         if self._session is None:
@@ -370,7 +374,6 @@ class Study:
         return self._report
 
     def _macro_frame(self, macro: str) -> pl.DataFrame:
-        compute_once(self._db, "contrasts")
         return self.sql(f"from {macro}({literals(self.run_ids)})")
 
     def _frame(self, view: str, order: str = "") -> pl.DataFrame:

@@ -18,8 +18,12 @@ STOP = {
 }
 # After these the model may have run and been billed, though no cost was reported.
 UNKNOWN_BILL = ("timeout", "cut_off", "too_large")
+# So may an error that takes this long.
+SLOW_FAILURE_S = 30.0
 
 MESSAGE_CHARS = 1000
+# How much of a filtered reply its message quotes.
+QUOTED_CHARS = 200
 
 
 class Failure(Exception):

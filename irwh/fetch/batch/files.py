@@ -10,7 +10,7 @@ from pathlib import Path
 
 from irwh.errors import InputError
 from irwh.fetch.accounts import Account, holding_accounts
-from irwh.fetch.batch_entries import (
+from irwh.fetch.batch.entries import (
     EntryWriter,
     entries,
     file_format,
@@ -22,7 +22,7 @@ from irwh.fetch.ledger import fetch_row
 from irwh.fetch.locks import holding_model
 from irwh.fetch.pending import Pending
 from irwh.plan.runs import Run
-from irwh.providers.base import Provider
+from irwh.providers.base import Provider, Workload
 from irwh.providers.batch_api import BatchApi
 from irwh.providers.openai_batches import OpenAIBatches
 from irwh.resources import sql_file
@@ -70,16 +70,11 @@ class BatchReleased:
         return text
 
 
-def write_batch(store: Store, run: Run, folder: Path, shards: int | None = None) -> BatchWritten:
-    """`write_batches` for one run or job."""
-    return write_batches(store, [run], folder, shards)[run.run_id]
-
-
 def write_batches(
     store: Store, runs: Sequence[Run], folder: Path, shards: int | None = None
 ) -> dict[str, BatchWritten]:
     """Write the requests that are neither answered nor in a file, as far as `max_cost` allows."""
-    formats = [file_format(run) for run in runs]
+    formats = [file_format(run, Workload(notice=store.listener.notice)) for run in runs]
     for api in formats:
         _check(api.provider, shards)
     written = {}
@@ -99,7 +94,7 @@ def release_batch(store: Store, run: Run) -> BatchReleased:
 
     A batch at a service is cancelled, and what it had finished is stored.
     """
-    from irwh.fetch.batch_watch import cancel_batches
+    from irwh.fetch.batch.watch import cancel_batches
 
     n_cancelled, n_stored = cancel_batches(store, run)
     with holding_model(store, run.model_key), store.open() as tx:
@@ -168,7 +163,7 @@ def _show_staged(session: Session, run: Run, folder: Path) -> tuple[tuple[Path, 
 def _check(provider: Provider, shards: int | None) -> None:
     if shards is not None and not 1 <= shards <= MAX_SHARDS:
         raise InputError(f"--shards: {shards} should be from 1 to {MAX_SHARDS:,}.")
-    provider.check_extra_body()
+    provider.check_settings()
 
 
 def _write_files(entries: Iterator[bytes], n: int, shards: int | None, folder: Path) -> None:
