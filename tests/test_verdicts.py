@@ -267,8 +267,10 @@ def test_only_like_runs_that_are_under_way_are_pooled(db):
     [pooled] = report.pooled
     assert [pooled[key] for key in ("n", "n_models", "verdict")] == [200, 2, "better"]
     assert pooled["token_ratio"] == pytest.approx(contrast(db, "gain")["token_ratio"])
-    assert "pool: stalled (dataset=sevens) (barely started, n = 20)" in text_of(report)
-    assert "pool: smoke (dataset=sevens) (barely started, n = 3)" in text_of(report)
+    assert (
+        "pool: stalled (dataset=sevens) (barely started, n = 20), "
+        "smoke (dataset=sevens) (barely started, n = 3)."
+    ) in text_of(report)
 
 
 def test_a_superseded_run_stays_out_of_the_pool(db):
