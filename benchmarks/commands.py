@@ -1,4 +1,4 @@
-"""Times whole irwh commands with default settings, beside Curator in the same run.
+"""Times whole irwh commands, beside Curator in the same run.
 
 python benchmarks/commands.py                  # peer, startup and plan: about 5 minutes
 python benchmarks/commands.py long models large million crowded
@@ -108,33 +108,41 @@ def curator_environment(venv):
     }
 
 
-def race(scratch, options, n_requests, kind, *flags):
-    """Both tools on the same job, fresh and then again. Gives the folder of irwh's last round."""
+def race(scratch, options, n_requests, kind, ways):
+    """Both tools on the same job, fresh and then again. Gives the folder of irwh's last round.
+
+    `ways` has irwh's flags for each way of fetching, by name.
+    """
     venv = options.curator.resolve()
     environment = curator_environment(venv)
     data = write_problems(scratch / "problems.jsonl", n_requests // 5)
-    ours, theirs = [], []
+    ours, theirs = {name: [] for name in ways}, []
     with endpoint(kind) as url:
         for _ in range(options.rounds):
-            folder, peers = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
+            for name, flags in ways.items():
+                folder = Path(tempfile.mkdtemp(dir=scratch))
+                ours[name] += [timed(job(data, url, *flags), folder) for _ in ("fresh", "again")]
+            peers = Path(tempfile.mkdtemp(dir=scratch))
             cache = {"CURATOR_CACHE_DIR": str(peers / "cache"), "HF_HOME": str(peers / "hf")}
             curator = [venv / "bin/python", HERE / "curator_job.py", data, url]
-            ours += [timed(job(data, url, *flags), folder) for _ in ("fresh", "again")]
             theirs += [timed(curator, peers, **environment, **cache) for _ in ("fresh", "again")]
             shutil.rmtree(peers)
-    show(f"{n_requests:,} replies ({kind})", *ours[::2], peer=theirs[::2])
-    show(f"The finished {n_requests:,} again", *ours[1::2], peer=theirs[1::2])
+    for name, times in ours.items():
+        show(f"{n_requests:,} replies ({kind}, {name})", *times[::2], peer=theirs[::2])
+    again = [each for times in ours.values() for each in times[1::2]]
+    show(f"The finished {n_requests:,} again", *again, peer=theirs[1::2])
     return folder
 
 
 def peer(scratch, options):
+    """Curator cannot stream, so irwh is timed both as it is by default and with plain requests."""
     for n_requests in (5000, 25_000):
-        race(scratch, options, n_requests, "short")
+        race(scratch, options, n_requests, "short", {"streamed": [], "plain": ["--no-stream"]})
 
 
 def long(scratch, options):
     """10,000 replies of 20 to 100 KB beside Curator, then reading them."""
-    show_reads("10,000", race(scratch, options, 10_000, "think", *LONG))
+    show_reads("10,000", race(scratch, options, 10_000, "think", {"plain": LONG}))
 
 
 def show_reads(size, folder):
