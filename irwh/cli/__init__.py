@@ -13,6 +13,8 @@ from irwh.text import plain
 
 __all__ = ["data", "distilling", "judging", "main", "reading", "reviewing", "running", "viewing"]
 
+_NEED_NO_WAREHOUSE = {"-h", "--help", "--version"}
+
 
 def _arranged(words: list[str]) -> list[str]:
     """Let `--warehouse` stand before the subcommand, and flags alone mean `irwh run`."""
@@ -20,7 +22,7 @@ def _arranged(words: list[str]) -> list[str]:
     if words and words[0].startswith("--warehouse="):
         n_leading = 1
     leading, rest = words[:n_leading], words[n_leading:]
-    if not rest or rest[0] in ("-h", "--help", "--version"):
+    if not rest or rest[0] in _NEED_NO_WAREHOUSE:
         return rest or ["--help"]
     return ["run", *leading, *rest] if rest[0].startswith("-") else [*rest, *leading]
 
@@ -41,7 +43,12 @@ def main(words: list[str] | None = None) -> None:
     gc.set_threshold(50_000)
     # Skip the last collection at exit too.
     atexit.register(gc.freeze)
-    words = sys.argv[1:] if words is None else words
+    if words is None:
+        words = sys.argv[1:]
+        if words and _NEED_NO_WAREHOUSE.isdisjoint(words):
+            from irwh.store.connection import ConnectionPool
+
+            ConnectionPool.warm_up_first()
     try:
         _require_utf8(words)
         app(_arranged(words), prog_name="irwh")

@@ -11,6 +11,13 @@ from irwh.store.db import Connection, Row, literal, literals, rows, value
 from irwh.store.views import compute_once
 
 MAX_FIELD_VALUES = 1000
+REPORT_VIEWS = (
+    "condition_summary",
+    "contrasts",
+    "transition_counts",
+    "run_details",
+    "choice_summary",
+)
 
 
 @dataclass(frozen=True)
@@ -86,9 +93,7 @@ class ReportData:
 
 
 def read_report(db: Connection, run_ids: Sequence[str]) -> ReportData:
-    compute_once(
-        db, "condition_summary", "contrasts", "transition_counts", "run_details", "choice_summary"
-    )
+    compute_once(db, *REPORT_VIEWS)
     settings = {row["run_id"]: row for row in rows(db, "from run_details")}
     if jobs := [each for each in run_ids if each not in settings]:
         raise InputError(f"{jobs[0]} is a job, which has no report. Try irwh status.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from irwh.errors import IrwhError
+from irwh.report.data import REPORT_VIEWS
 from irwh.resources import sql_file
 from irwh.score.result_texts import result_texts
 from irwh.store.db import Connection, streamed
@@ -70,7 +71,8 @@ def _folder(root: Path, run_id: str) -> Path:
 
 
 def _summarise(db: Connection, folders: Mapping[str, Path]) -> None:
-    compute_once(db, "condition_summary", "contrasts", "repetition_deltas", "transition_counts")
+    # The report is read next, and a thread is free for its views while the contrasts are computed.
+    compute_once(db, *REPORT_VIEWS, "repetition_deltas")
     _write_documents(db, "report/folder_aggregates", (AGGREGATES,), folders)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 from irwh.store.db import (
     Connection,
@@ -78,15 +79,22 @@ class Tables:
 class ConnectionPool:
     """Connections with the views and macros, which take longer to define than most queries do."""
 
+    # What `warm_up_first` started, until a pool is made.
+    _first: ClassVar[list[Future[Tables]]] = []
+
     def __init__(self) -> None:
-        self._idle: list[Tables | Future[Tables]] = []
+        self._idle: list[Tables | Future[Tables]] = [*self._first]
+        self._first.clear()
+
+    @classmethod
+    def warm_up_first(cls) -> None:
+        """`warm_up` for the next pool, so that a process can import the rest of irwh meanwhile."""
+        cls._first.append(_start_connection())
 
     def warm_up(self) -> None:
         """Start to make a connection on another thread, if none is idle."""
         if not self._idle:
-            thread = ThreadPoolExecutor(1)
-            self._idle.append(thread.submit(lambda: Tables(open_database())))
-            thread.shutdown(wait=False)
+            self._idle.append(_start_connection())
 
     def take(self) -> Tables:
         try:
@@ -98,6 +106,15 @@ class ConnectionPool:
     def give_back(self, connection: Tables) -> None:
         connection.free_memory()
         self._idle.append(connection)
+
+
+def _start_connection() -> Future[Tables]:
+    thread = ThreadPoolExecutor(1)
+    # Read here, since the other thread would wait for the interpreter's lock after each file.
+    definitions()
+    connection = thread.submit(lambda: Tables(open_database()))
+    thread.shutdown(wait=False)
+    return connection
 
 
 def _stored_statement(table: Table, files: Sequence[Path], is_current_format: bool) -> str:

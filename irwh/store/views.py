@@ -98,15 +98,23 @@ def compute_once(db: Connection, *names: str) -> None:
     # Planning a query takes one thread, and for a small run that is most of the time.
     with ExitStack() as cursors, ThreadPoolExecutor(VIEWS_AT_ONCE) as pool, ExitStack() as on_error:
         running: set[Future[str]] = set()
+        ready: list[str] = []
         while order.is_active():
-            for name in order.get_ready():
+            # The view that the longest chain of others waits for goes first.
+            ready = sorted([*ready, *order.get_ready()], key=lambda name: _n_after(name, needs))
+            while ready and len(running) < VIEWS_AT_ONCE:
                 cursor = cursors.enter_context(db.cursor())
-                running.add(pool.submit(_keep_rows, cursor, views()[name]))
+                running.add(pool.submit(_keep_rows, cursor, views()[ready.pop()]))
                 # So that Ctrl-C does not wait for a long query.
                 on_error.callback(cursor.interrupt)
             finished, running = wait(running, return_when=FIRST_COMPLETED)
             order.done(*(each.result() for each in finished))
         on_error.pop_all()
+
+
+def _n_after(name: str, needs: dict[str, set[str]]) -> int:
+    later = [other for other, needed in needs.items() if name in needed]
+    return max((1 + _n_after(other, needs) for other in later), default=0)
 
 
 def compute_statistics_of(db: Connection, query: str) -> None:
