@@ -63,6 +63,7 @@ def test_the_page_leads_from_raw_problems_to_a_finding_that_can_be_shared():
         assert card_for(11) in said
         assert "Worked solution:\nMira has 3 * " in server.calls[0].prompt
         assert re.search(r"\nCorrect answer: \d+\n", server.calls[0].prompt)
+        assert "distill-job-" in irwh("status", "gsm8k-cards").stdout
         irwh(*run, *model)
         said = " ".join(irwh(*report).stdout.split())
         assert "+100.0" in said

@@ -13,12 +13,11 @@ from irwh.errors import IrwhError
 from irwh.report.data import REPORT_VIEWS
 from irwh.resources import sql_file
 from irwh.score.result_texts import result_texts
-from irwh.store.db import Connection, streamed
+from irwh.store.db import Connection, literal
 from irwh.store.views import compute_once
 
 CONFIG, MANIFEST, AGGREGATES = "config.json", "manifest.json", "aggregate_summary.json"
 RESULTS, ITEMS = "results.jsonl", "per_item_summary.jsonl"
-_FETCH_ROWS = 2048
 _WITH_TEXTS = b'%b,"question":%b,"skill_text":%b,"response_text":%b,"reasoning_text":%b}\n'
 
 # A run's id, and a line of one of its files.
@@ -101,10 +100,15 @@ def _has_rows(folder: Path, manifest: Path) -> bool:
 
 
 def _lines(db: Connection, query: str, run_ids: Sequence[str]) -> Lines:
-    """A query's rows as JSON objects, run by run."""
-    as_json = f"select run_id, encode(to_json(line) || chr(10)) from ({sql_file(query)}) as line"
-    with db.cursor() as cursor:
-        yield from streamed(cursor.execute(as_json, [run_ids]), _FETCH_ROWS)
+    """A query's rows as JSON objects, run by run. Its first column is `run_id`."""
+    # The rows wait on disk, so that their sort has freed its memory before any long text is read.
+    with TemporaryDirectory(prefix="irwh-") as scratch, db.cursor() as cursor:
+        file = Path(scratch, "lines.jsonl")
+        cursor.execute(f"copy ({sql_file(query)}) to {literal(file)} (format json)", [run_ids])
+        with file.open("rb", buffering=2**20) as lines:
+            for line in lines:
+                # A run's id has nothing that JSON would escape.
+                yield line.split(b'"', 4)[3].decode(), line
 
 
 def _result_lines(db: Connection, run_ids: Sequence[str]) -> Lines:
