@@ -135,7 +135,7 @@ def race(scratch, options, n_requests, kind, ways):
 
 
 def peer(scratch, options):
-    """Curator does not stream, so irwh is timed both as it is by default and with plain requests."""
+    """Curator does not stream, so irwh is timed both streamed, its default, and plain."""
     for n_requests in (5000, 25_000):
         race(scratch, options, n_requests, "short", {"streamed": [], "plain": ["--no-stream"]})
 
