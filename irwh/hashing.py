@@ -1,4 +1,4 @@
-"""The hash behind model keys and run ids. A change here makes users pay twice."""
+"""The hashes behind prompts, model keys and run ids. A change here makes users pay twice."""
 
 import hashlib
 import json
@@ -18,4 +18,9 @@ def _normalised(value: Any) -> Any:
 def digest(value: Any) -> str:
     """SHA-256 of a value as compact JSON with sorted keys, in which 1.0 is 1."""
     text = json.dumps(_normalised(value), sort_keys=True, separators=(",", ":"))
+    return text_sha256(text)
+
+
+def text_sha256(text: str) -> str:
+    """In hex, as SQL's `sha256` gives it."""
     return hashlib.sha256(text.encode()).hexdigest()

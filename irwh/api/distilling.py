@@ -139,7 +139,7 @@ def _cards(db: Connection, name: str, plan: Distillation) -> Distilled:
     return Distilled(
         name,
         plan.source,
-        plan.job.config.label or plan.job.config.model,
+        plan.job.config.display_name,
         dict(counts.fetchall()),
         rows(db, sql_file("load/example_cards"), {"n_kept": N_EXAMPLES}),
     )
@@ -148,7 +148,7 @@ def _cards(db: Connection, name: str, plan: Distillation) -> Distilled:
 def _origin(plan: Distillation, run: Row | None) -> Row:
     config = plan.job.config
     return {
-        "label": config.label or config.model,
+        "label": config.display_name,
         "provider": config.provider,
         "model": config.model,
         "model_key": plan.job.model_key,

@@ -74,7 +74,7 @@ def _fetch_directly(
                 grading.release()
 
     def fetch(run: Run) -> FetchOutcome:
-        label = run.config.label or run.config.model
+        label = run.config.display_name
         if factors := run.config.factors:
             label += f" ({', '.join(f'{name}={level}' for name, level in factors.items())})"
         has_tables = not (is_side_by_side or run.purpose)

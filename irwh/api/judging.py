@@ -125,7 +125,7 @@ def _judge(
     store: Store, study: str, run_ids: Sequence[str], judge: RunConfig, send: bool, reclaims: bool
 ) -> Judged:
     """Labels are made from stored responses, so this mends whatever a kill left undone."""
-    judged = Judged(judge.label or judge.model)
+    judged = Judged(judge.display_name)
     with open_graded(store, run_ids, with_cases=True) as tx:
         if not (drafted := draft_judge_job(tx, study, run_ids, judge)):
             return judged
@@ -144,7 +144,7 @@ def _judge(
 
 
 def _preview(store: Store, study: str, run_ids: Sequence[str], judge: RunConfig) -> Judged:
-    name = judge.label or judge.model
+    name = judge.display_name
     read_only = Store(store.root, store.listener, read_only=True)
     with open_graded(read_only, run_ids, with_cases=True) as tx:
         if not (drafted := draft_judge_job(tx, study, run_ids, judge)):

@@ -246,7 +246,7 @@ class Study:
 
         destination = check_destination(Path(folder).expanduser(), self._store.root)
         if bundle:
-            return write_bundle(self._db, destination, self.run_ids, self.html(), views)
+            return write_bundle(self._db, destination, self.name, self.run_ids, self.html(), views)
         return write_export(self._db, destination, table_queries(self._db, views))
 
     def doubtful_cases(self) -> Iterator[Case]:

@@ -25,14 +25,14 @@ SHOWN_CHARS = 80
 _BUILT_IN = (*SLOTS, "sep", "instruction", *PIECES)
 _ALIASES = {"question": "q", "problem": "q", "insight": "i", "hint": "i", "separator": "sep"}
 # The slot for each field of a part's text. Any other name is a column.
-_FIELDS = {
+FIELD_SLOTS = {
     "q": SLOTS["q"],
     **dict.fromkeys(("i", "insight", "skill_text"), SLOTS["i"]),
     **{piece: f"{{{piece}}}" for piece in PIECES},
     "question": "{stem}",
     "choices": "{options}",
 }
-FIELD_NAMES = tuple(_FIELDS)
+FIELD_NAMES = tuple(FIELD_SLOTS)
 _BRACE_ADVICE = "A field is a column's name in braces; write {{ and }} for a plain brace."
 
 
@@ -80,7 +80,7 @@ class Parts:
         preamble = INSTRUCTION if prompt.preamble is None else prompt.preamble
         self._layouts = {
             **{part: HINTS.format(slot) for part, slot in SLOTS.items()},
-            **{piece: _FIELDS[piece] for piece in PIECES},
+            **{piece: FIELD_SLOTS[piece] for piece in PIECES},
             "q": PROBLEM.format(SLOTS["q"]),
             "sep": escaped(prompt.separator.strip()),
             "instruction": escaped(preamble.strip()),
@@ -134,7 +134,7 @@ class Parts:
         if part in ("i", "sep", "instruction"):
             return [part]
         slots = slots_in(self._layouts[part])
-        shown = {_FIELDS[name]: name for name in ("q", "i", *PIECES)}
+        shown = {FIELD_SLOTS[name]: name for name in ("q", "i", *PIECES)}
         found = [shown[slot] for slot in slots if slot in shown]
         if len(found) < len(slots):
             return [f"part:{part}", *found]
@@ -159,5 +159,5 @@ def _own_layout(text: str) -> str:
         name = slot[1:-1].strip()
         if not name or "{" in name:
             raise ValueError(f"{slot[:SHOWN_CHARS]} names no column. {_BRACE_ADVICE}")
-        fills[slot] = _FIELDS.get(name, f"{{{COLUMN}{name}}}")
+        fills[slot] = FIELD_SLOTS.get(name, f"{{{COLUMN}{name}}}")
     return with_slots(text, fills)

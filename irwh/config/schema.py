@@ -155,6 +155,11 @@ class RunConfig(Strict):
     show_progress: bool = _key(True, "Show progress on stderr (--quiet hides it)")
     progress_summary_interval: Int = _key(100, "Rows between interim tables; 0 is none", ge=0)
 
+    @property
+    def display_name(self) -> str:
+        """The model's name in reports and messages."""
+        return self.label or self.model
+
     @model_validator(mode="before")
     @classmethod
     def _add_provider_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:

@@ -16,21 +16,27 @@ REPORT = "report.html"
 
 
 def write_bundle(
-    db: Connection, folder: Path, run_ids: Sequence[str], report_html: str, with_views: bool
+    db: Connection,
+    folder: Path,
+    name: str,
+    run_ids: Sequence[str],
+    report_html: str,
+    with_views: bool,
 ) -> dict[str, int]:
     """Export the open study for a reviewer. Gives each Parquet file's row count."""
     index = BundleIndex(list(run_ids), version("irwh"), rules_version())
     findings, configs = finding_queries(db, run_ids), config_files(db, run_ids)
     documents = configs | {
         REPORT: report_html,
-        README: _readme(db, index, list(findings), CONFIG in configs),
+        README: _readme(db, name, index, list(findings), CONFIG in configs),
     }
     queries = table_queries(db, with_views, only_listed=True) | findings
     return write_export(db, folder, queries, index, documents)
 
 
-def _readme(db: Connection, index: BundleIndex, findings: list[str], has_config: bool) -> str:
-    name = value(db, "select string_agg(distinct study, ', ' order by study) from runs")
+def _readme(
+    db: Connection, name: str, index: BundleIndex, findings: list[str], has_config: bool
+) -> str:
     n_trials, n_responses = (
         value(db, f"select count(*) from {table}") for table in ("trials", "responses")
     )

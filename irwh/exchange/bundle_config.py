@@ -9,6 +9,7 @@ from irwh.hashing import digest
 from irwh.load.source import SOURCE_KEYS
 from irwh.plan.run_id import readable_id
 from irwh.plan.runs import stored_run
+from irwh.score.evaluators import stem_of
 from irwh.store.db import Connection, Row, rows, value
 
 CONFIG = "config.json"
@@ -58,7 +59,7 @@ def _settings(db: Connection, run: Row, files: Files) -> Settings:
         ids = json.dumps(value(db, query, [run["run_id"]]), ensure_ascii=False)
         settings["items_from"] = _add(files, "items", ".json", ids)
     if text := value(db, "select query from evaluators where evaluator = ?", [run["evaluator"]]):
-        settings["evaluator"] = _add(files, run["evaluator"].rpartition("@")[0], ".sql", text)
+        settings["evaluator"] = _add(files, stem_of(run["evaluator"]), ".sql", text)
     required = {key: settings[key] for key in _ALWAYS_WRITTEN}
     return required | _changed(settings, RunConfig.model_validate(required).model_dump(mode="json"))
 

@@ -97,7 +97,7 @@ def fetch_run(
             tables = InterimTables(interim, config.progress_summary_interval)
         notice = store.listener.notice
         supervisor = Supervisor(sender, ledger, control, tidy or store.tidy, notice, tables)
-        label = label or config.label or config.model
+        label = label or config.display_name
 
         @contextmanager
         def reporting() -> Iterator[Callable[[], None]]:

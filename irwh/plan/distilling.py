@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from itertools import repeat
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow as pa
 from irwh.config.parts import COLUMN, SHOWN_CHARS
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError, suggest
-from irwh.hashing import digest
+from irwh.hashing import digest, text_sha256
 from irwh.load.dataset import Dataset
 from irwh.load.posed import POSED
 from irwh.load.records import folded
@@ -68,7 +67,7 @@ def draft_distillation(
     def batches() -> Iterator[pa.RecordBatch]:
         held, n_chars = [], 0
         for row, text in zip(ready, _prompts(tx.db, source, ready, prompt, columns), strict=True):
-            asked[row["row_index"]] = sha256(text.encode()).hexdigest()
+            asked[row["row_index"]] = text_sha256(text)
             held.append(text)
             n_chars += len(text)
             if n_chars >= _BATCH_CHARS or row is ready[-1]:

@@ -58,7 +58,7 @@ def draft_job(
             "purpose": purpose,
             "study": study,
             "run_ids": served,
-            "label": config.label or config.model,
+            "label": config.display_name,
             "model_key": key,
             "config": resolved,
             "planned_at": now(),

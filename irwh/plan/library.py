@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from irwh.config.parts import COLUMN, FIELD_NAMES, SLOTS
+from irwh.config.parts import COLUMN, FIELD_NAMES, FIELD_SLOTS, SLOTS
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError, suggest
 from irwh.load.dataset import Dataset, load_dataset
@@ -25,13 +25,8 @@ from irwh.store.session import Session
 
 KEYED_PROBLEMS = "with_question_keys('problems') where dataset_checksum = ?"
 _DEFAULT_FIELDS = ("question", "topic")
-_FIELD_SLOTS = {
-    **dict.fromkeys(("q", "question"), SLOTS["q"]),
-    **dict.fromkeys(("i", "insight", "skill_text"), SLOTS["i"]),
-    **dict.fromkeys(("options", "choices"), "{options}"),
-    "passage": "{passage}",
-    "stem": "{stem}",
-}
+# To search by "question" is to search all of it, and not just its stem as in a part.
+_INDEX_SLOTS = FIELD_SLOTS | {"question": SLOTS["q"]}
 
 
 def library_keys(config: RunConfig) -> list[str]:
@@ -142,7 +137,7 @@ def with_other_insights(
 def _indexed_text(tx: Session, config: RunConfig, library: Dataset) -> str:
     """SQL over `problems` for the text that is searched."""
     texts = {
-        name: text_sql(_FIELD_SLOTS.get(name, f"{{{COLUMN}{name}}}"))
+        name: text_sql(_INDEX_SLOTS.get(name, f"{{{COLUMN}{name}}}"))
         for name in config.index_fields or _DEFAULT_FIELDS
     }
     cards = "problems where dataset_checksum = ? and skill_text is not null"

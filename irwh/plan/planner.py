@@ -155,7 +155,7 @@ def _settings(design: _Design) -> Row:
         "library_checksum": design.library and design.library.checksum,
         "distilled_by": (design.library or design.dataset).distilled_by if has_insights else None,
         "model_key": design.run.model_key,
-        "label": config.label or config.model,
+        "label": config.display_name,
         "named_contrasts": named_weights(config.contrasts),
         "primary_contrasts": config.primary or None,
         "factors": [{"factor": k, "level": v} for k, v in (config.factors or {}).items()] or None,

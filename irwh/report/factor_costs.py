@@ -15,7 +15,7 @@ def factor_costs(runs: Sequence[Run], estimates: Sequence[Estimate]) -> Table:
     for run, estimate in zip(runs, estimates, strict=True):
         config = run.config
         for factor, level in {
-            "model": config.label or config.model,
+            "model": config.display_name,
             **(config.factors or {}),
         }.items():
             by_factor[factor][level].append(estimate)

@@ -1,6 +1,5 @@
 """Naming the evaluator of a run, and storing a user's own."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from irwh.errors import InputError, suggest
+from irwh.hashing import text_sha256
 from irwh.resources import sql_file
 from irwh.store.evaluator_sql import evaluator_query
 from irwh.store.session import Session
@@ -44,7 +44,12 @@ def read_query(path: Path) -> str:
 
 
 def version_name(stem: str, text: str) -> str:
-    return f"{stem}@{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+    return f"{stem}@{text_sha256(text)[:12]}"
+
+
+def stem_of(name: str) -> str:
+    """The file's stem in a `version_name`."""
+    return name.rpartition("@")[0]
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """What a judge is asked, and storing what it answers."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from itertools import islice
 import pyarrow as pa
 
 from irwh.config.schema import RunConfig
+from irwh.hashing import text_sha256
 from irwh.load.posed import POSED
 from irwh.plan.jobs import draft_job
 from irwh.plan.model_keys import planned_model_key
@@ -68,7 +68,7 @@ def judge_prompt(question: str, golds: Sequence[str], reply: str) -> str:
     """The tags hold a hash of the texts, which no text can contain, so none can close its block."""
     texts = [("question", question), *(("gold", gold) for gold in golds), ("reply", reply)]
     texts = [(name, _TURN_TOKEN.sub(" ", text).strip()) for name, text in texts]
-    tag = _sha256(json.dumps(texts))[:16]
+    tag = text_sha256(json.dumps(texts))[:16]
     blocks = [f"<{name}-{tag}>\n{text}\n</{name}-{tag}>" for name, text in texts]
     return _PROMPT.format(tag=tag, blocks="\n\n".join(blocks))
 
@@ -93,7 +93,7 @@ def draft_judge_job(
     def batches() -> Iterator[pa.RecordBatch]:
         prompts = _undecided_prompts(tx.db)
         while batch := dict(islice(prompts, _PROMPTS_PER_BATCH)):
-            asked.update({case: _sha256(prompt) for case, prompt in batch.items()})
+            asked.update({case: text_sha256(prompt) for case, prompt in batch.items()})
             yield pa.RecordBatch.from_arrays([text_array(list(batch.values()))], ["prompt"])
 
     return draft_job(tx, PURPOSE, study, judge, batches(), run_ids=run_ids), asked
@@ -109,7 +109,7 @@ def draft_verdicts(tx: Session, job: Run, asked: Mapping[str, str], reclaims: bo
         tx.db,
         "select case_hash, is_correct, ? as judge_label, ? as judge_model_key, judge_prompt_hash "
         "from computed.judge_verdicts where is_correct is not null and is_stored",
-        [job.config.label or job.config.model, job.model_key],
+        [job.config.display_name, job.model_key],
     )
     draft_labels(tx, "model", labels)
     return Verdicts(**rows(tx.db, sql_file("review/judge_counts"))[0])
@@ -156,7 +156,3 @@ def _undecided_prompts(db: Connection) -> Iterator[tuple[str, str]]:
         question, answer, accepted = problem
         golds = dict.fromkeys([answer, *(accepted or ())])
         yield case, judge_prompt(question or "", list(golds), reply[0])
-
-
-def _sha256(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

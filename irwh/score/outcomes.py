@@ -6,7 +6,7 @@ from pathlib import Path
 from irwh.config.schema import RunConfig
 from irwh.errors import InputError, suggest
 from irwh.resources import SQL, sql_file
-from irwh.score.evaluators import read_query, refusing, version_name
+from irwh.score.evaluators import read_query, refusing, stem_of, version_name
 from irwh.store.db import value
 from irwh.store.evaluator_sql import outcome_query
 from irwh.store.session import Session
@@ -20,10 +20,10 @@ def with_stored_outcomes(tx: Session, configs: Sequence[RunConfig]) -> list[RunC
     ids = {name: _register(tx, name) for name in named}
     sources: dict[str, str] = {}
     for name, outcome_id in ids.items():
-        first = sources.setdefault(_stem(outcome_id), name)
+        first = sources.setdefault(stem_of(outcome_id), name)
         if ids[first] != outcome_id:
             raise InputError(
-                f'outcomes: {first} and {name} would both be reported as "{_stem(outcome_id)}". '
+                f'outcomes: {first} and {name} would both be reported as "{stem_of(outcome_id)}". '
                 "Rename one."
             )
     return [
@@ -60,7 +60,3 @@ def _built_in(name: str) -> Path:
         f'outcomes: unknown outcome "{name}". {suggest(name, BUILT_IN)} '
         "Your own outcome is the path of a .sql file."
     )
-
-
-def _stem(outcome_id: str) -> str:
-    return outcome_id.rpartition("@")[0]

@@ -1,6 +1,5 @@
 """The views of `sql/views/` and the macros of `sql/macros/`."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -10,6 +9,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+from irwh.hashing import text_sha256
 from irwh.resources import PACKAGE, SQL
 from irwh.store.db import Connection, literal, value
 from irwh.store.declarations import read_declaration
@@ -158,4 +158,4 @@ def _joined(files: Iterable[Path]) -> str:
 
 
 def _version(code: str) -> str:
-    return hashlib.sha256(code.encode()).hexdigest()[:12]
+    return text_sha256(code)[:12]

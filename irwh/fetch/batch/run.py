@@ -86,7 +86,7 @@ class _Lane:
 
     @property
     def label(self) -> str:
-        return one_line(self.run.config.label or self.run.config.model)
+        return one_line(self.run.config.display_name)
 
 
 @dataclass
