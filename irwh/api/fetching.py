@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def fetch_each(
     store: Store, runs: Sequence[Run], price_lists: PriceLists
 ) -> dict[str, FetchOutcome]:
-    """Up to an interruption or an error under `--fail-fast`.
+    """Fetch every run, unless an interruption or an error under `--fail-fast` comes first.
 
     Batches go out first, so that they run while the other runs are fetched.
     """
@@ -55,7 +55,7 @@ def fetch_each(
 def _fetch_directly(
     store: Store, runs: Sequence[Run], price_lists: PriceLists, control: "Control"
 ) -> dict[str, FetchOutcome]:
-    """Different endpoints side by side."""
+    """Fetch without batches, with different endpoints side by side."""
     from irwh.fetch.accounts import holding_accounts
     from irwh.fetch.endpoints import endpoint_of, fetch_by_endpoint
     from irwh.fetch.run import fetch_run
@@ -66,7 +66,7 @@ def _fetch_directly(
     decided: set[str] = set()
 
     def tidy() -> None:
-        # A thread that finds another at it has its own journals to attend to.
+        # If another thread is doing this, skip it: waiting would hold up this fetch.
         if grading.acquire(blocking=False):
             try:
                 refresh_catalog(store)

@@ -124,7 +124,7 @@ def _only_study(db: Connection, run_ids: Sequence[str]) -> str:
 def _judge(
     store: Store, study: str, run_ids: Sequence[str], judge: RunConfig, send: bool, reclaims: bool
 ) -> Judged:
-    """Labels are made from stored responses, so this mends whatever a kill left undone."""
+    """Labels are made from stored responses, so a rerun after a kill loses none."""
     judged = Judged(judge.display_name)
     with open_graded(store, run_ids, with_cases=True) as tx:
         if not (drafted := draft_judge_job(tx, study, run_ids, judge)):

@@ -192,7 +192,7 @@ class Study:
     ) -> str:
         """The report as text, split `by` fields, with the sample needed to detect `effect`.
 
-        That of several runs fits in 100 lines together with `lines_above`.
+        For several runs, it and the `lines_above` it that the caller prints fit in 100 lines.
         """
         return dashboard(
             self._db,
@@ -382,7 +382,7 @@ class Study:
 
 
 def _names(by: Sequence[str]) -> Sequence[str]:
-    """One name is not a sequence of letters."""
+    """Take a lone string as one name."""
     return [by] if isinstance(by, str) else by
 
 

@@ -62,7 +62,7 @@ def recheck(store: Store, bundle: BundleIndex, file_names: Sequence[str]) -> Rec
     """Grade every response anew, and compare the findings with those in these files."""
     n_findings, differences = 0, list[str]()
     with store.open() as session:
-        # The checker's stored verdicts are the author's word too, so they are not used.
+        # Stored verdicts could have been edited too, so the checker decides every pair again.
         session.parts = [part for part in session.parts if part.table != "verdicts"]
         session.show(bundle.run_ids)
         grade(session, may_commit=False)

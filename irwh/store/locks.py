@@ -8,7 +8,7 @@ from typing import Self
 # A holder on another node counts as dead once its lease has not been renewed for this long.
 LEASE_S = 60.0
 # A live holder writes its name in a new lease file well within this time.
-UNSIGNED_LEASE_S = 2.0
+EMPTY_LEASE_S = 2.0
 
 
 class Lock:
@@ -32,19 +32,19 @@ class Lock:
         with ExitStack() as held:
             try:
                 held.enter_context(self._file_lock.acquire(blocking=wait))
-                self._remove_unsigned_lease()
+                self._remove_empty_lease()
                 held.enter_context(self._lease.acquire(blocking=wait))
             except TimeoutError:
                 return False
             self._held = held.pop_all()
         return True
 
-    def _remove_unsigned_lease(self) -> None:
+    def _remove_empty_lease(self) -> None:
         """A holder that is killed just after it creates the file leaves one that never expires."""
         path = Path(self._lease.lock_file)
         with suppress(FileNotFoundError):
             if (seen := path.stat()).st_size == 0:
-                time.sleep(UNSIGNED_LEASE_S)
+                time.sleep(EMPTY_LEASE_S)
                 if (now := path.stat()).st_size == 0 and now.st_mtime_ns == seen.st_mtime_ns:
                     path.unlink()
 

@@ -101,7 +101,9 @@ def compute_once(db: Connection, *names: str) -> None:
         ready: list[str] = []
         while order.is_active():
             # The view that the longest chain of others waits for goes first.
-            ready = sorted([*ready, *order.get_ready()], key=lambda name: _n_after(name, needs))
+            ready = sorted(
+                [*ready, *order.get_ready()], key=lambda name: _longest_chain_after(name, needs)
+            )
             while ready and len(running) < VIEWS_AT_ONCE:
                 cursor = cursors.enter_context(db.cursor())
                 running.add(pool.submit(_keep_rows, cursor, views()[ready.pop()]))
@@ -112,23 +114,23 @@ def compute_once(db: Connection, *names: str) -> None:
         on_error.pop_all()
 
 
-def _n_after(name: str, needs: dict[str, set[str]]) -> int:
+def _longest_chain_after(name: str, needs: dict[str, set[str]]) -> int:
     later = [other for other, needed in needs.items() if name in needed]
-    return max((1 + _n_after(other, needs) for other in later), default=0)
+    return max((1 + _longest_chain_after(other, needs) for other in later), default=0)
 
 
 def compute_statistics_of(db: Connection, query: str) -> None:
-    """`compute_once` for the views and macros on contrasts that a query names.
+    """`compute_once` for the views and macros that a query names, if they build on contrasts.
 
     They read the same views many times over, and DuckDB would plan those anew each time.
     """
     words = set(re.findall(r"\w+", query.lower()))
     of_macros = [need for need, macro in _MACRO_NEEDS.findall(macros()) if macro in words]
-    compute_once(db, *of_macros, *filter(_is_on_contrasts, words & views().keys()))
+    compute_once(db, *of_macros, *filter(_depends_on_contrasts, words & views().keys()))
 
 
-def _is_on_contrasts(name: str) -> bool:
-    return name == "contrast_designs" or any(map(_is_on_contrasts, views()[name].needs))
+def _depends_on_contrasts(name: str) -> bool:
+    return name == "contrast_designs" or any(map(_depends_on_contrasts, views()[name].needs))
 
 
 def _keep_rows(db: Connection, view: View) -> str:
