@@ -1,12 +1,14 @@
 """A stream gives the same reply as a plain body, however its bytes arrive."""
 
+import http.client
 import io
 import itertools
 import json
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scripted_server import chat, chatted, claude, generated
 from scripted_streams import DONE, chat_events, event, events_of
@@ -14,6 +16,7 @@ from scripted_streams import DONE, chat_events, event, events_of
 from irwh.config.schema import RunConfig
 from irwh.providers import provider_for, streams
 from irwh.providers.bodies import parse_json
+from irwh.providers.chunks import join_chunks
 from irwh.providers.failures import Failure
 
 PROVIDERS = {
@@ -89,6 +92,31 @@ def test_a_stream_that_ends_early_is_never_a_shorter_answer(name, body):
         else:
             assert (reply.response_text, bool(reply.finish_reason)) == ("Final answer: 1234", True)
     assert n_failures > len(data) / 6
+
+
+def dechunked(data):
+    reply = http.client.HTTPResponse(SimpleNamespace(makefile=lambda _: io.BytesIO(data)))
+    reply.begin()
+    return reply.read()
+
+
+PAYLOADS = st.sampled_from([b"1", b"4", b"64", b"{", b"x" * 96, DONE, b"data: {}\r\n\r\n"])
+
+
+@settings(max_examples=300)
+@given(st.lists(PAYLOADS, max_size=12), st.integers(0, 400), st.integers(0, 400))
+@example([b"64", b"x" * 96, DONE, DONE], 47, 400)
+def test_joining_the_chunks_of_any_read_leaves_the_body_as_it_was(payloads, start, size):
+    chunks = [b"%x\r\n%b\r\n" % (len(payload), payload) for payload in [*payloads, b""]]
+    data = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + b"".join(chunks)
+    joined = data[:start] + join_chunks(data[start : start + size]) + data[start + size :]
+    assert dechunked(joined) == b"".join(payloads)
+
+
+def test_whole_chunks_become_one():
+    assert join_chunks(b"rest of a chunk\r\n2\r\nto\r\n3\r\nken\r\n9\r\npart") == (
+        b"rest of a chunk\r\n5\r\ntoken\r\n9\r\npart"
+    )
 
 
 def delta(**fields):

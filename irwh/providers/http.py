@@ -10,12 +10,14 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any, Self
 
 import aiohttp
 import orjson
 
 from irwh.providers.bodies import Body, parse_json
+from irwh.providers.chunks import ChunkJoiner
 from irwh.providers.credentials import Credentials
 from irwh.providers.endpoint import Endpoint
 from irwh.providers.error_rules import classify
@@ -47,10 +49,13 @@ class Http:
         self._read_error = read_error
         # Given with each request, because aiohttp also sends a session's own headers to a proxy.
         self._headers = {"Content-Type": "application/json", **headers, **credentials.headers}
+        connector = aiohttp.TCPConnector(
+            limit=0, ssl=_ssl_context(endpoint), socket_factory=_keep_alive_socket
+        )
+        # aiohttp has no public hook for this. If it drops the name, streams only get slower.
+        connector._factory = partial(ChunkJoiner, loop=asyncio.get_running_loop())
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, ssl=_ssl_context(endpoint), socket_factory=_keep_alive_socket
-            ),
+            connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=endpoint.proxy(),
             timeout=aiohttp.ClientTimeout(

@@ -4,6 +4,8 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any, ClassVar
 
 import orjson
@@ -161,24 +163,28 @@ def _merge_alike(block: bytes, separator: bytes) -> bytes:
     Most servers repeat one envelope around every token. Cutting that out as bytes costs a
     fraction of parsing it. A block that is not so regular is returned as it is.
     """
-    around_middle = block[len(block) // 2 :][: MAX_TOKEN_EVENT_BYTES * 2].split(separator, 2)
-    if len(around_middle) < 3:
+    # A regular expression finds the separators several times as fast as `bytes.split`.
+    events = re.split(separator, block)
+    sample = events[len(events) // 2]
+    if len(sample) > MAX_TOKEN_EVENT_BYTES or len(texts := [*_TEXT_FIELD.finditer(sample)]) != 1:
         return block
-    sample = around_middle[1]
-    texts = list(_TEXT_FIELD.finditer(sample))
-    if len(texts) != 1:
+    head, tail = sample[: texts[0].start(1)], sample[texts[0].end(1) :]
+
+    def n_unlike(at_end: Iterable[bytes]) -> int:
+        return next(n for n, e in enumerate(at_end) if e.startswith(head) and e.endswith(tail))
+
+    first, end = n_unlike(events), len(events) - n_unlike(reversed(events))
+    run = events[first:end]
+    headless = map(bytes.removeprefix, run, repeat(head))
+    text = b"".join(map(bytes.removesuffix, headless, repeat(tail)))
+    if len(text) != sum(map(len, run)) - len(run) * len(head + tail):
         return block
-    between = sample[texts[0].end(1) :] + separator + sample[: texts[0].start(1)]
-    parts = block.split(between)
-    if len(parts) < 4:
-        return block
-    text = b"".join(parts[1:-1])
     try:
-        # This fails if an event of another form lies inside the run.
+        # This fails if an event with more fields lies inside the run.
         orjson.loads(b'"%b"' % text)
     except orjson.JSONDecodeError:
         return block
-    return between.join((parts[0], text, parts[-1]))
+    return separator.join([*events[:first], head + text + tail, *events[end:]])
 
 
 def _parse_all(texts: list[bytes]) -> list[Any]:

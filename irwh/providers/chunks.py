@@ -1,0 +1,38 @@
+"""Joining the HTTP chunks of a streamed reply before aiohttp parses them.
+
+Servers send a chunk for each token, and aiohttp makes six Python calls for each chunk. When tokens
+come faster than they are read, that is most of the cost of a fetch.
+"""
+
+import re
+from itertools import repeat
+
+from aiohttp.client_proto import ResponseHandler
+
+# The end of one chunk, and the size of the next.
+_BOUNDARY = re.compile(rb"\r\n([0-9a-fA-F]{1,8})\r\n")
+_SIZE_LINE_BYTES = 10
+# Less than this is seldom more than a few events.
+LEAST_BYTES = 1000
+
+
+class ChunkJoiner(ResponseHandler):
+    def data_received(self, data: bytes) -> None:
+        super().data_received(join_chunks(data) if len(data) >= LEAST_BYTES else data)
+
+
+def join_chunks(data: bytes) -> bytes:
+    """Any piece of a reply, with the whole chunks in it made one.
+
+    A model's text cannot pass for chunks, since JSON escapes its line ends.
+    """
+    parts = _BOUNDARY.split(data)
+    # The first and the last payload may be parts of chunks, and so stay as they are.
+    sizes, payloads = parts[1:-2:2], parts[2:-2:2]
+    # After just a size line, what looks like the first boundary may be a payload of hex digits.
+    if len(parts[0]) <= _SIZE_LINE_BYTES or not payloads or not all(payloads):
+        return data
+    if list(map(int, sizes, repeat(16))) != list(map(len, payloads)):
+        return data
+    joined = b"".join(payloads)
+    return b"\r\n".join([parts[0], b"%x" % len(joined), joined, *parts[-2:]])
