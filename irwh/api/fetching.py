@@ -13,6 +13,7 @@ from irwh.fetch.outcome import FetchOutcome
 from irwh.fetch.stage import Stage
 from irwh.plan.runs import Run
 from irwh.providers.price_lists import PriceLists
+from irwh.report.cache import ReportCache
 from irwh.report.dashboard import interim_table
 from irwh.report.folder import write_folders
 from irwh.report.status import Tally, tallies
@@ -113,7 +114,9 @@ def fetch_job(store: Store, job: Run) -> Tally:
         return tallies(session.db, fetched)[0]
 
 
-def conclude(db: Connection, runs: Sequence[Run], fetched: dict[str, FetchOutcome]) -> Outcome:
+def conclude(
+    db: Connection, cache: ReportCache, runs: Sequence[Run], fetched: dict[str, FetchOutcome]
+) -> Outcome:
     """Count the runs' responses and, unless a fetch was interrupted, write their result folders."""
     counts = tallies(db, {run.run_id: fetched.get(run.run_id, FetchOutcome()) for run in runs})
     run_ids = tuple(run.run_id for run in runs)
@@ -126,7 +129,7 @@ def conclude(db: Connection, runs: Sequence[Run], fetched: dict[str, FetchOutcom
     }
     exit_code = 0 if all(each.is_complete for each in counts) else 3
     answered = [each.run_id for each in counts if not (each.n_missing or each.is_job)]
-    return Outcome(run_ids, exit_code, counts, write_folders(db, roots, answered))
+    return Outcome(run_ids, exit_code, counts, write_folders(db, cache, roots, answered))
 
 
 def _interim_table(store: Store, run: Run) -> str:

@@ -15,6 +15,7 @@ from irwh.api.queries import as_frame, user_connection, user_query
 from irwh.errors import InputError
 from irwh.plan.runs import Run, stored_run, with_secrets
 from irwh.report import cautions, findings
+from irwh.report.cache import ReportCache
 from irwh.report.dashboard import all_findings, dashboard
 from irwh.report.data import ReportData, read_effects_by, read_report
 from irwh.report.files import save
@@ -166,7 +167,7 @@ class Study:
         return self.sql(f"from group_tests({literal(field)}, {literals(self.run_ids)})")
 
     def sql(self, query: str) -> pl.DataFrame:
-        with user_query(self._open(), query) as result:
+        with user_query(self._scored(), query) as result:
             return as_frame(result)
 
     def connect(self) -> Connection:
@@ -194,13 +195,11 @@ class Study:
 
         For several runs, it and the `lines_above` it that the caller prints fit in 100 lines.
         """
-        return dashboard(
-            self._db,
-            self._report_data,
-            by=_names(by),
-            effect=_checked(effect),
-            width=width,
-            lines_above=lines_above,
+        options: dict[str, Any] = {"by": _names(by), "effect": _checked(effect)}
+        options |= {"width": width, "lines_above": lines_above}
+        return self._cache.text(
+            ["dashboard", self.run_ids, options],
+            lambda: dashboard(self._db, self._report_data, **options),
         )
 
     def all_findings(self, width: int = WIDTH, by: Sequence[str] = ()) -> str:
@@ -339,7 +338,7 @@ class Study:
             fetched, judged = fetch_each(self._store, unfinished, price_lists), ()
         self.close()
         refresh_catalog(self._store)
-        self.outcome = conclude(self._db, runs, fetched).with_judges(judged)
+        self.outcome = conclude(self._open().db, self._cache, runs, fetched).with_judges(judged)
         return self.outcome
 
     def _stored_runs(self) -> list[Run]:
@@ -353,7 +352,7 @@ class Study:
 
     def _open(self) -> Session:
         if self._session is None:
-            session = open_graded(self._store, self.run_ids)
+            session = open_graded(self._store, self.run_ids, with_scores=False)
             weakref.finalize(self, session.space.remove)
             if self._contrasts is not None:
                 from irwh.summarise.exploring import draft_contrasts
@@ -363,9 +362,19 @@ class Study:
             self._session = session
         return self._session
 
+    def _scored(self) -> Session:
+        session = self._open()
+        if session.is_unaltered:
+            compute_once(session.db, "scores")
+        return session
+
     @property
     def _db(self) -> Connection:
-        return self._open().db
+        return self._scored().db
+
+    @property
+    def _cache(self) -> ReportCache:
+        return ReportCache(self._open(), self._store.can_update)
 
     @property
     def _report_data(self) -> ReportData:

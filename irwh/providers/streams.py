@@ -108,8 +108,11 @@ class Stream(ABC):
         """The plain body's JSON."""
         self._unparsed += self.separator
         self.catch_up()
-        # Unlike orjson, this writes half a surrogate pair, which then joins its other half.
-        return json.dumps(self.body()).encode()
+        try:
+            return orjson.dumps(body := self.body())
+        except orjson.JSONEncodeError:
+            # This writes half a surrogate pair, which then joins its other half.
+            return json.dumps(body).encode()
 
 
 class EventStream(Stream):

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from irwh.errors import IrwhError
+from irwh.report.cache import ReportCache
 from irwh.report.data import REPORT_VIEWS
 from irwh.resources import sql_file
 from irwh.score.result_texts import result_texts
@@ -25,7 +26,7 @@ Lines = Iterator[tuple[str, bytes]]
 
 
 def write_folders(
-    db: Connection, output_roots: Mapping[str, Path], complete: Collection[str]
+    db: Connection, cache: ReportCache, output_roots: Mapping[str, Path], complete: Collection[str]
 ) -> dict[str, Path]:
     """Write ROOT/RUN_ID/ for each run. Each file is replaced whole or not at all.
 
@@ -39,20 +40,30 @@ def write_folders(
             run_id: Path(stack.enter_context(TemporaryDirectory(prefix=".irwh-", dir=folder)))
             for run_id, folder in folders.items()
         }
-        # The statistics are computed while the trials' rows are written.
-        cursor = stack.enter_context(db.cursor())
-        summarising = stack.enter_context(ThreadPoolExecutor(1)).submit(_summarise, cursor, drafts)
-        _write_documents(db, "report/folder_settings", (CONFIG, MANIFEST), drafts)
+        _write_documents(db, cache, "report/folder_settings", (CONFIG, MANIFEST), drafts)
         stale = [
             run_id
             for run_id, draft in drafts.items()
             if run_id not in complete or not _has_rows(folders[run_id], draft / MANIFEST)
         ]
         if stale:
-            _write_lines(_result_lines(db, stale), drafts, RESULTS)
-        summarising.result()
+            compute_once(db, "scores")
+        # The statistics are computed while the trials' rows are written. The report is read next,
+        # and a thread is free for its views while the contrasts are computed.
+        cursor, needs = stack.enter_context(db.cursor()), (*REPORT_VIEWS, "repetition_deltas")
+        summarising = stack.enter_context(ThreadPoolExecutor(1)).submit(
+            _write_documents,
+            cursor,
+            cache,
+            "report/folder_aggregates",
+            (AGGREGATES,),
+            drafts,
+            needs,
+        )
         if stale:
+            _write_lines(_result_lines(db, stale), drafts, RESULTS)
             _write_lines(_lines(db, "report/folder_items", stale), drafts, ITEMS)
+        summarising.result()
         for run_id, draft in drafts.items():
             # `_has_rows` trusts the other files only if the manifest is newer, so it goes last.
             (draft / MANIFEST).touch()
@@ -69,17 +80,21 @@ def _folder(root: Path, run_id: str) -> Path:
     return folder
 
 
-def _summarise(db: Connection, folders: Mapping[str, Path]) -> None:
-    # The report is read next, and a thread is free for its views while the contrasts are computed.
-    compute_once(db, *REPORT_VIEWS, "repetition_deltas")
-    _write_documents(db, "report/folder_aggregates", (AGGREGATES,), folders)
-
-
 def _write_documents(
-    db: Connection, query: str, names: Sequence[str], folders: Mapping[str, Path]
+    db: Connection,
+    cache: ReportCache,
+    query: str,
+    names: Sequence[str],
+    folders: Mapping[str, Path],
+    needs: Sequence[str] = (),
 ) -> None:
     """The query gives each run's id, and then the JSON of each of these files."""
-    for run_id, *texts in db.execute(sql_file(query), [list(folders)]).fetchall():
+
+    def documents() -> str:
+        compute_once(db, *needs)
+        return json.dumps(db.execute(sql_file(query), [list(folders)]).fetchall())
+
+    for run_id, *texts in json.loads(cache.text([query, list(folders)], documents)):
         for name, text in zip(names, texts, strict=True):
             indented = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
             (folders[run_id] / name).write_bytes(f"{indented}\n".encode())

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import duckdb
 
@@ -20,18 +21,22 @@ VERDICTS_PER_COMMIT = 20_000
 
 
 def open_graded(
-    store: Store, run_ids: Collection[str] | None = None, with_cases: bool = False
+    store: Store,
+    run_ids: Collection[str] | None = None,
+    with_cases: bool = False,
+    with_scores: bool = True,
 ) -> Session:
     """The whole warehouse or a study, ready for queries on scores. Close it after use.
 
-    `with_cases` fills `trial_cases` even if there is no label yet.
+    `with_cases` fills `trial_cases` even if there is no label yet. `with_scores` computes a
+    study's `scores` once.
     """
     with ExitStack() as on_error:
         session = on_error.enter_context(store.open(run_ids))
         grade(session, may_commit=store.can_update)
         if with_cases:
             _hash_cases(session, may_commit=store.can_update)
-        if run_ids is not None:
+        if with_scores and run_ids is not None:
             compute_once(session.db, "scores")
         on_error.pop_all()
     return session
@@ -59,9 +64,9 @@ def grade(session: Session, may_commit: bool) -> None:
     db = session.db
     if session.has_only_parts and catalog.shows(session.root, session.parts):
         return
-    if value(db, "select count(*) from ungraded_trials"):
-        with _reading_only_trials(session, "from ungraded_trials"):
-            compute_once(db, "rule_grades")
+    if session.files()["responses"] and (ungraded := _as_file(session, "from ungraded_trials")):
+        with _reading_only_trials(session, ungraded):
+            compute_once(db, "rule_grades", "leaking_items")
             _check_open_pairs(session, may_commit)
             session.append("grades", "from computed_grades")
         _commit(session, may_commit)
@@ -78,7 +83,7 @@ def _measure_outcomes(session: Session, may_commit: bool) -> None:
     for outcome_id, text in db.execute(wanted).fetchall():
         own = f"(from ({unmeasured}) where outcome_id = {literal(outcome_id)})"
         trials = f"from trials semi join {own} using (run_id, item_index, k, repeat_idx)"
-        with _reading_only_trials(session, trials):
+        with _reading_only_trials(session, _as_file(session, trials)):
             try:
                 query = sql_file("outcomes/new_values").format(
                     outcome_id=literal(outcome_id), measured=outcome_query(db, text, "cases")
@@ -93,25 +98,29 @@ def _measure_outcomes(session: Session, may_commit: bool) -> None:
 
 def _hash_cases(session: Session, may_commit: bool) -> None:
     """Add to `trial_cases` the graded trials that it lacks."""
-    unhashed = sql_file("score/unhashed_trials")
-    if value(session.db, f"select count(*) from ({unhashed})"):
+    if unhashed := _as_file(session, sql_file("score/unhashed_trials")):
         with _reading_only_trials(session, unhashed):
             session.append("trial_cases", sql_file("score/trial_cases"))
         _commit(session, may_commit)
 
 
+def _as_file(session: Session, query: str) -> list[Path]:
+    """A scratch file with the query's rows, or no file if it has none."""
+    file = session.space.new_file(".parquet")
+    n_rows = value(session.db, f"copy ({query}) to {literal(file)} (format parquet)")
+    return [file] if n_rows else []
+
+
 @contextmanager
-def _reading_only_trials(session: Session, query: str) -> Iterator[None]:
+def _reading_only_trials(session: Session, trials: list[Path]) -> Iterator[None]:
     """Within the block `trials` has just these rows, and only parts with their texts are open."""
-    db = session.db
-    trials = session.space.new_file(".parquet")
-    db.execute(f"copy ({query}) to {literal(trials)} (format parquet)")
     # A join would decompress the texts in every part, wanted or not.
     needed = {
-        name: files_holding(db, name, session.files()[name], f"from {parquet_scan([trials])}")
+        name: files_holding(session.db, name, files, f"from {parquet_scan(trials)}")
         for name in ("responses", "problems")
+        if trials and len(files := session.files()[name]) > 1
     }
-    with session.reading_only(needed | {"trials": [trials]}):
+    with session.reading_only(needed | {"trials": trials}):
         yield
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from irwh.store.db import file_literal, literal, open_database
+from irwh.store.db import Connection, file_literal, literal, open_database
 from irwh.store.schema import tables
 from irwh.store.snapshot import Part, editing, read_snapshot
 from irwh.store.transaction import Transaction
@@ -63,6 +63,10 @@ class Lines:
                 self._longest = max(self._longest, len(line) + 1)
 
     def __iter__(self) -> Iterator[Any]:
+        with _one_thread_database() as db:
+            yield from self.batches(db)
+
+    def batches(self, db: Connection) -> Iterator[Any]:
         from irwh.store.parquet import query_batches
 
         types = ", ".join(
@@ -73,13 +77,14 @@ class Lines:
             "format = 'newline_delimited', hive_partitioning = false, "
             f"maximum_object_size = {self._longest})"
         )
-        with open_database() as db:
-            db.execute("set threads = 1")
-            for batch in query_batches(
-                db.sql(f"from {scan} where {self._table.key[0]} is not null")
-            ):
-                self.n_read += len(batch)
-                yield batch
+        for batch in query_batches(db.sql(f"from {scan} where {self._table.key[0]} is not null")):
+            self.n_read += len(batch)
+            yield batch
+
+
+def _one_thread_database() -> Connection:
+    """Each thread that reads a journal holds buffers of its own."""
+    return open_database().execute("set threads = 1")
 
 
 def roll(root: Path, journal: JournalFile, unrelated: set[Part] | None = None) -> None:
@@ -90,8 +95,8 @@ def roll(root: Path, journal: JournalFile, unrelated: set[Part] | None = None) -
     unrelated = set() if unrelated is None else unrelated
     lines = Lines(journal.table, journal.file)
     if journal.file.stat().st_size:
-        with closing(Transaction(root, [], open_database())) as tx:
-            tx.append_batches(journal.table, lines)
+        with closing(Transaction(root, [], _one_thread_database())) as tx:
+            tx.append_batches(journal.table, lines.batches(tx.db))
             tx.parts = list(unrelated)
             with editing(root) as snapshot:
                 tx.commit_to(snapshot)

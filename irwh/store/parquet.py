@@ -201,12 +201,12 @@ def _by_partition(
     if column is None:
         yield None, batch
         return
+    keys = batch[column]
+    # The usual case, which needs no import.
+    if keys[1:].equals(keys[:-1]):
+        yield keys[0].as_py(), batch
+        return
     import pyarrow.compute as pc
 
-    partitions = batch[column].unique()
-    for partition in partitions:
-        is_whole = len(partitions) == 1
-        yield (
-            partition.as_py(),
-            batch if is_whole else batch.filter(pc.equal(batch[column], partition)),
-        )
+    for partition in keys.unique():
+        yield partition.as_py(), batch.filter(pc.equal(keys, partition))

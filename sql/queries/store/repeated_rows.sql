@@ -1,20 +1,8 @@
 -- For each new file: its rows whose key is in an earlier file or row, and those of them that came
 -- from another source than the row that stays. Python fills in the braces.
 
--- Keys seldom repeat, and their hashes show that without any key being held in memory.
-with new_hashes as materialized (
-    select hash({key}) as key_hash from {new}
-),
-
-suspects as (
-    select key_hash
-    from (
-        from new_hashes
-        union all
-        from (select hash({key}) as key_hash {earlier}) semi join new_hashes using (key_hash)
-    )
-    group by key_hash
-    having count(*) > 1
+with suspects as (
+{suspects}
 ),
 
 new as materialized (

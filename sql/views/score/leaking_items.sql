@@ -1,5 +1,6 @@
 -- One row per run and item whose own insight, or the one made for it of a library's cards, states its
 -- answer.
+-- computed once: true
 
 select distinct run_id, item_index
 from trials
