@@ -3,6 +3,7 @@
 import json
 from datetime import date
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -50,7 +51,7 @@ def db():
 def test_awkward_values_hash_as_duckdb_spells_them(db, rows):
     file = Path(write_jsonl("d.jsonl", rows))
     spool, _ = stage(lambda: file_records([file], known_names({})), {}, PLAIN, Path("spool"))
-    db.register("problems", spool.problems().read_all())
+    db.register("problems", pa.Table.from_batches(chain(*spool.problems())))
     assert db.execute(RECIPE).fetchall() == [(spool.checksum,)]
     assert dataset_checksum(db, "(from problems order by row_index desc)") == spool.checksum
 

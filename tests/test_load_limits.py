@@ -4,6 +4,7 @@ import gzip
 import json
 import tracemalloc
 import zipfile
+from itertools import chain
 from pathlib import Path
 
 import duckdb
@@ -137,7 +138,7 @@ def test_long_questions_reach_the_store_in_small_batches(warehouse, monkeypatch)
     sizes = []
     with warehouse.open() as tx:
         monkeypatch.setattr(
-            tx, "append_batches", lambda _, batches: sizes.extend(each.nbytes for each in batches)
+            tx, "append_batches", lambda _, *pieces: sizes.extend(b.nbytes for b in chain(*pieces))
         )
         monkeypatch.setattr(tx, "append_rows", lambda *_: 0)
         tracemalloc.start()

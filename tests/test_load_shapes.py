@@ -1,6 +1,7 @@
 """Benchmarks as their publishers wrote them. Each test loads its many files in one session."""
 
 import json
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -52,7 +53,7 @@ def staged(content, name="d.jsonl", **settings):
         Reading(**{"decimal_mark": "point"} | settings),
         Path("spool"),
     )
-    return spool.problems().read_all().to_pylist()
+    return [row for batch in chain(*spool.problems()) for row in batch.to_pylist()]
 
 
 def loaded(tx, data, name=None, **keys):

@@ -132,7 +132,7 @@ def test_controls_take_an_insights_place_and_survive_a_larger_sample():
 
 def test_batches_do_not_change_the_plan(monkeypatch):
     whole = planned(sums(9), k_values=[0, 2], repeats=2)
-    monkeypatch.setattr(prompts, "BATCH_CHARS", 1000)
+    monkeypatch.setattr(prompts, "BATCH_BYTES", 1000)
     monkeypatch.setenv("IRWH_WAREHOUSE", "other")
     assert planned(sums(9), k_values=[0, 2], repeats=2) == whole
     assert len(whole) == 36

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 from irwh.cli import data, distilling, judging, reading, reviewing, running, viewing
@@ -41,10 +42,14 @@ def main(words: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Most objects made during start-up live to the end, so collecting often is wasted time.
     gc.set_threshold(50_000)
+    # A thread that comes back from DuckDB or OpenSSL would wait 5 ms for the interpreter's lock.
+    sys.setswitchinterval(0.0002)
     # Skip the last collection at exit too.
     atexit.register(gc.freeze)
     if words is None:
         words = sys.argv[1:]
+        # NumPy would start a thread for each core, and they spin although irwh gives them no work.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if words and _NEED_NO_WAREHOUSE.isdisjoint(words):
             from irwh.store.connection import ConnectionPool
 

@@ -1,5 +1,7 @@
 """A record's values as the texts that `problems` holds."""
 
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -11,6 +13,13 @@ from irwh.load.records import ConvertedCell, Record, Unreadable, unstorable
 
 # The fields that go into prompts.
 PROMPT_FIELDS = ("question", "skill_text", "passage")
+
+
+def field_texts(values: list[Any], name: str, places: Sequence[str]) -> list[str | None]:
+    """`field_text` for a column. Most hold plain text alone, which needs no look at each value."""
+    if name != "answer" and set(map(type, values)) == {str}:
+        return [text or None for text in map(str.strip, values)]
+    return list(map(field_text, values, repeat(name), places))
 
 
 def field_text(value: Any, name: str, place: str) -> str | None:

@@ -84,7 +84,7 @@ def add_rows(tx: Session, problems: Iterable[Row]) -> Row:
 
 def _stored(tx: Session, spool: Spool) -> Row:
     if not is_stored(tx.db, spool.checksum, spool.n_rows):
-        tx.append_batches("problems", spool.problems())
+        tx.append_batches("problems", *spool.problems())
     spool.file.unlink()
     return {
         "dataset_checksum": spool.checksum,

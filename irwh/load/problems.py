@@ -10,7 +10,7 @@ from irwh.config.backslashes import backslash_advice
 from irwh.config.schema import AUTO
 from irwh.load import shapes
 from irwh.load.answer_lists import accepted, alias_texts, listed_answers, span_answers
-from irwh.load.cells import PROMPT_FIELDS, field_text, lost_command_in, metadata_text
+from irwh.load.cells import PROMPT_FIELDS, field_text, field_texts, lost_command_in, metadata_text
 from irwh.load.decimals import DecimalMarks, with_decimal_point
 from irwh.load.fields import FIELDS, Layout
 from irwh.load.limits import MAX_COLUMNS, too_many_columns
@@ -110,7 +110,7 @@ class Converter:
         values = self._values(name, records)
         if name in PROMPT_FIELDS:
             self._check_backslashes(name, places, values)
-        texts = list(map(field_text, values, repeat(name), places))
+        texts = field_texts(values, name, places)
         if any(texts):
             self.filled.add(name)
         return texts

@@ -14,9 +14,10 @@ from irwh.load.checksum import COLUMNS, LATER_COLUMNS, encoded, row_hash
 from irwh.load.limits import MAX_ROW_BYTES, row_too_large
 from irwh.load.problems import Batch
 from irwh.load.records import unstorable
-from irwh.store.arrays import integer_array, text_array, text_list_array
+from irwh.store.arrays import equal_length_array, integer_array, text_array, text_list_array
 
 BATCH_BYTES = 4_000_000
+PIECE_BATCHES = 8
 _LISTS = ("choices", "accepted_answers")
 _HASHED = [
     ("row_index", pa.int64()),
@@ -40,7 +41,8 @@ class Spool:
         # Likewise of all that each row shows the model, and of its answer.
         self.prompt_hashes, self.answer_hashes = array("q"), array("q")
         self._digest = sha256()
-        _write(map(self._added, (batch for batch in batches if batch["row_index"])), file)
+        filled = (batch for batch in batches if batch["row_index"])
+        self._n_batches = _write(map(self._added, filled), file)
         self.checksum = self._digest.hexdigest()
 
     def batches(self) -> Iterator[Batch]:
@@ -52,15 +54,14 @@ class Spool:
         self.file.unlink()
         return new
 
-    def problems(self) -> pa.RecordBatchReader:
-        """The rows with the columns of `problems`."""
-        batches = (
-            pa.record_batch(
-                [text_array([self.checksum] * len(each)), *each.columns[:-1]], schema=_PROBLEMS
-            )
-            for each in self._read()
-        )
-        return pa.RecordBatchReader.from_batches(_PROBLEMS, batches)
+    def problems(self) -> list[Iterable[pa.RecordBatch]]:
+        """The rows with the columns of `problems`, in pieces that can be read side by side."""
+        firsts = range(0, self._n_batches, PIECE_BATCHES)
+        return [map(self._as_problems, self._read(first, PIECE_BATCHES)) for first in firsts]
+
+    def _as_problems(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        checksums = equal_length_array(self.checksum.encode() * len(batch), len(batch))
+        return pa.record_batch([checksums, *batch.columns[:-1]], schema=_PROBLEMS)
 
     def _added(self, batch: Batch) -> pa.RecordBatch:
         has_later = any(any(batch[name]) for name in LATER_COLUMNS)
@@ -81,9 +82,9 @@ class Spool:
         )
         return pa.record_batch([integer_array(batch["row_index"]), *texts], schema=_SPOOLED)
 
-    def _read(self) -> Iterator[pa.RecordBatch]:
+    def _read(self, first: int = 0, most: int | None = None) -> Iterator[pa.RecordBatch]:
         with pa.OSFile(bytes(self.file)) as source:
-            yield from pa.ipc.open_stream(source)
+            yield from map(pa.ipc.open_file(source).get_batch, range(first, self._n_batches)[:most])
 
 
 def _prompt_key(passage: str | None, question: str, choices: list[str] | None) -> object:
@@ -100,11 +101,14 @@ def _checked_hash(row: Sequence[Any], place: str) -> bytes:
     return row_hash(line)
 
 
-def _write(batches: Iterable[pa.RecordBatch], file: Path) -> None:
-    """A second thread joins and writes each `BATCH_BYTES` of batches while the next are made."""
+def _write(batches: Iterable[pa.RecordBatch], file: Path) -> int:
+    """A second thread joins and writes each `BATCH_BYTES` of batches while the next are made.
+
+    Gives the number of batches in the file.
+    """
     with (
         pa.OSFile(bytes(file), "wb") as out,
-        pa.ipc.new_stream(out, _SPOOLED) as writer,
+        pa.ipc.new_file(out, _SPOOLED) as writer,
         ThreadPoolExecutor(1) as thread,
     ):
         writing = None
@@ -114,6 +118,7 @@ def _write(batches: Iterable[pa.RecordBatch], file: Path) -> None:
             writing = thread.submit(lambda rows: writer.write_table(rows.combine_chunks()), table)
         if writing:
             writing.result()
+        return int(writer.stats.num_record_batches)
 
 
 def _tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

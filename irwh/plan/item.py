@@ -31,5 +31,5 @@ class LibraryItem(Item):
 
 def as_json_lines(items: Sequence[Item]) -> str:
     """DuckDB reads many small documents several times as fast as one long list."""
-    numbered = ({"item_index": index, **vars(item)} for index, item in enumerate(items))
-    return b"\n".join(map(orjson.dumps, numbered)).decode()
+    # Each is decoded at once, since orjson's bytes keep kilobytes of spare room.
+    return "\n".join(orjson.dumps(item).decode() for item in items)

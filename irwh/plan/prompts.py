@@ -1,9 +1,10 @@
 """Rendering the prompts of some items under some conditions, in batches that are sized by bytes."""
 
-import hashlib
+from binascii import hexlify
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from hashlib import sha256
 from itertools import pairwise
 from operator import mul
 
@@ -16,13 +17,13 @@ from irwh.errors import InputError
 from irwh.plan.item import Item, LibraryItem, as_json_lines
 from irwh.plan.slots import text_sql
 from irwh.resources import sql_file
-from irwh.store.arrays import integer_array, text_array
+from irwh.store.arrays import equal_length_array, integer_array, utf8_array
 from irwh.store.db import Connection, literal, value
 from irwh.store.session import Session
 from irwh.store.texts import texts_in_order
 
 MAX_PROMPT_CHARS = 4_000_000
-BATCH_CHARS = 32_000_000
+BATCH_BYTES = 64_000_000
 # DuckDB renders a batch on one thread, so this many are rendered side by side.
 BATCHES_AHEAD = 2
 _BATCH_ROWS = 1024
@@ -30,7 +31,8 @@ _BATCH_ROWS = 1024
 # The slots that each column of `computed.chosen_items` finds a row for: a row of `problems` or,
 # by a hash, of `retrieved_insights`.
 SlotsByRow = dict[str, list[str]]
-Texts = list[str]
+# An item's text for each slot, in UTF-8.
+Texts = tuple[bytes, ...]
 
 
 def add_prompts(
@@ -125,7 +127,8 @@ def _hashes(texts: pa.StringArray) -> pa.StringArray:
     """The SHA-256 of each text, in hex. OpenSSL's is several times as fast as DuckDB's."""
     _, offsets, data = texts.buffers()
     ends, utf8 = memoryview(offsets).cast("i")[: len(texts) + 1], memoryview(data)
-    return text_array([hashlib.sha256(utf8[a:b]).hexdigest() for a, b in pairwise(ends)])
+    digits = hexlify(b"".join([sha256(utf8[a:b]).digest() for a, b in pairwise(ends)]))
+    return equal_length_array(digits, len(texts))
 
 
 def _batches(
@@ -135,25 +138,25 @@ def _batches(
     terms = [_size_terms(each, slots) for each in conditions]
     n_fixed, *n_copies = map(sum, zip(*terms, strict=True))
     batch: list[Texts] = []
-    first = n_chars = 0
+    first = n_bytes = 0
     for index, texts in enumerate(items):
-        lengths = list(map(len, texts))
-        item_chars = n_fixed + sum(map(mul, n_copies, lengths))
-        if item_chars > MAX_PROMPT_CHARS:
+        item_bytes = n_fixed + sum(map(mul, n_copies, map(len, texts)))
+        if item_bytes > MAX_PROMPT_CHARS:
+            lengths = [1, *(len(text.decode()) for text in texts)]
             for condition, own in zip(conditions, terms, strict=True):
-                if (size := sum(map(mul, own, [1, *lengths]))) > MAX_PROMPT_CHARS:
+                if (size := sum(map(mul, own, lengths))) > MAX_PROMPT_CHARS:
                     raise _too_long(db, index, condition, size)
-        n_chars += item_chars
+        n_bytes += item_bytes
         batch.append(texts)
-        if n_chars >= BATCH_CHARS:
+        if n_bytes >= BATCH_BYTES:
             yield _as_table(first, batch)
-            batch, first, n_chars = [], index + 1, 0
+            batch, first, n_bytes = [], index + 1, 0
     if batch:
         yield _as_table(first, batch)
 
 
 def _as_table(first: int, items: list[Texts]) -> pa.Table:
-    texts = {f"text_{n}": text_array(each) for n, each in enumerate(zip(*items, strict=True))}
+    texts = {f"text_{n}": utf8_array(each) for n, each in enumerate(zip(*items, strict=True))}
     indexes = integer_array(range(first, first + len(items)))
     return pa.Table.from_arrays([indexes, *texts.values()], ["item_index", *texts])
 
@@ -167,17 +170,17 @@ def _size_terms(condition: Condition, slots: list[str]) -> list[int]:
 
 
 def _texts(db: Connection, by_row: SlotsByRow) -> Iterator[Texts]:
-    def read(row: str, slots: list[str]) -> Iterator[Sequence[str | None]]:
+    def read(row: str, slots: list[str]) -> Iterator[Texts]:
         table, key = "problems", f"dataset_checksum, {row} as row_index"
         if row.endswith("_hash"):
             table, key = "retrieved_insights", f"{row} as insight_hash"
         keys = f"select item_index as position, {key} from computed.chosen_items"
-        columns = ", ".join(map(text_sql, slots))
+        columns = ", ".join(f"encode(coalesce({text_sql(slot)}, ''))" for slot in slots)
         found = texts_in_order(db, table, columns, keys)
-        return (texts or [None] * len(slots) for texts in found)
+        return (texts or (b"",) * len(slots) for texts in found)
 
     for found in zip(*(read(*each) for each in by_row.items()), strict=True):
-        yield [text or "" for texts in found for text in texts]
+        yield sum(found, ())
 
 
 def _too_long(db: Connection, item_index: int, condition: Condition, size: int) -> InputError:

@@ -43,6 +43,7 @@ class TrialWriter:
         parameters = {
             "run_id": run.run_id,
             "model_key": run.model_key,
+            "checksum": checksum,
             "seed": config.seed,
             "sampling_seed": config.sampling_seed,
             "repeats": config.repeats,

@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import aiohttp
 import orjson
+from aiohttp.client_proto import ResponseHandler
 
 from irwh.providers.bodies import Body, parse_json
 from irwh.providers.chunks import ChunkJoiner
@@ -53,7 +54,7 @@ class Http:
             limit=0, ssl=_ssl_context(endpoint), socket_factory=_keep_alive_socket
         )
         # aiohttp has no public hook for this. If it drops the name, streams only get slower.
-        connector._factory = partial(ChunkJoiner, loop=asyncio.get_running_loop())
+        connector._factory = partial[ResponseHandler](ChunkJoiner, asyncio.get_running_loop())
         self._session = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),

@@ -22,6 +22,8 @@ ROW_GROUP_BYTES = 8 * 2**20
 PART_BYTES = 128 * 2**20
 # Few enough that a batch of the longest replies is still small.
 BATCH_ROWS = 256
+# For a table with no long text.
+SHORT_BATCH_ROWS = 4096
 MOST_OPEN_FILES = 64
 
 Batches = Iterable[pa.RecordBatch]
@@ -53,8 +55,8 @@ def table_schema(name: str) -> pa.Schema:
     )
 
 
-def query_batches(relation: duckdb.DuckDBPyRelation) -> Batches:
-    reader: Batches = relation.to_arrow_reader(BATCH_ROWS)
+def query_batches(relation: duckdb.DuckDBPyRelation, n_rows: int = BATCH_ROWS) -> Batches:
+    reader: Batches = relation.to_arrow_reader(n_rows)
     return reader
 
 
@@ -92,6 +94,9 @@ def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     columns = []
     for field in schema:
         column = given[field.name] if field.name in given else pa.nulls(len(batch), field.type)
+        if field.type == pa.json_() and column.type == pa.string():
+            # A cast would import pyarrow.compute, which most commands do without.
+            column = pa.ExtensionArray.from_storage(field.type, column)
         columns.append(column if column.type == field.type else column.cast(field.type))
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 

@@ -4,7 +4,10 @@ import json
 import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +20,8 @@ from irwh.store.snapshot import HASH_DIGITS, Part, Snapshot, editing, table_fold
 if TYPE_CHECKING:
     from irwh.store.parquet import Batches
 
+# Compressing one file takes one core.
+PIECES_AT_ONCE = 2
 # A kill can leave some of a commit's parts on disk, where the next command finds them. The rows of
 # these tables say that other rows are complete, so they are put in place last.
 _PLACED_LAST = ("fetches", "loads", "plans", "job_plans")
@@ -58,9 +63,11 @@ class Transaction:
 
     def append(self, name: str, query: str, parameters: Parameters = None) -> int:
         """`append_batches` for the rows of a query on `db`."""
-        from irwh.store.parquet import query_batches
+        from irwh.store.parquet import BATCH_ROWS, SHORT_BATCH_ROWS, query_batches
 
-        return self.append_batches(name, query_batches(self.db.sql(query, params=parameters)))
+        n_rows = BATCH_ROWS if tables()[name].long_text else SHORT_BATCH_ROWS
+        batches = query_batches(self.db.sql(query, params=parameters), n_rows)
+        return self.append_batches(name, batches)
 
     def append_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> int:
         """`append_batches` for rows made in Python. A json column takes a dict or a list."""
@@ -73,12 +80,17 @@ class Transaction:
             {"rows": json.dumps(rows, default=str), "shape": json.dumps([columns])},
         )
 
-    def append_batches(self, name: str, batches: "Batches") -> int:
+    def append_batches(self, name: str, *pieces: "Batches") -> int:
         """Add the rows whose keys are new, and count them. Of rows with one key the first counts.
 
         Columns match by name, and those left out are null. A json column takes its text.
+        Several `pieces` are written side by side, to parts of their own.
         """
-        drafts = self.write(name, batches)
+        if len(pieces) == 1:
+            drafts = self.write(name, pieces[0])
+        else:
+            with ThreadPoolExecutor(PIECES_AT_ONCE) as pool:
+                drafts = [*chain.from_iterable(pool.map(partial(self.write, name), pieces))]
         return self._add(name, self.new_rows(name, drafts, [*self.parts, *self.drafts]))
 
     def append_files(self, name: str, files: Sequence[Path]) -> int:
@@ -168,11 +180,13 @@ class Transaction:
             self._drop_rows_added_meanwhile(snapshot)
             self.drafts.sort(key=lambda draft: _place_in_commit(draft.table))
             n_added = self.n_drafted()
-            while self.drafts:
-                part = self._place(self.drafts[0])
-                self.parts.append(part)
-                snapshot.add([part])
-                del self.drafts[0]
+            with ThreadPoolExecutor(1) as pool:
+                # Each file is hashed while the one before it is flushed to disk.
+                for file_hash in pool.map(file_sha256, [draft.file for draft in self.drafts]):
+                    part = self._place(self.drafts[0], file_hash)
+                    self.parts.append(part)
+                    snapshot.add([part])
+                    del self.drafts[0]
         finally:
             self._on_change(changed)
         return n_added
@@ -199,9 +213,9 @@ class Transaction:
     def _on_change(self, names: Collection[str]) -> None:
         """Called when these tables have other files."""
 
-    def _place(self, draft: Draft) -> Part:
+    def _place(self, draft: Draft, file_hash: str) -> Part:
         """Put a draft among the warehouse's tables. It counts once the snapshot lists it."""
-        path = f"{table_folder(draft.table)}/{file_sha256(draft.file)[:HASH_DIGITS]}.parquet"
+        path = f"{table_folder(draft.table)}/{file_hash[:HASH_DIGITS]}.parquet"
         size = draft.file.stat().st_size
         if draft.file != self.root / path:
             nearby = temporary_path(self.root, ".parquet")

@@ -1,13 +1,16 @@
 -- One row per line of $items, with the ids of the problems that its texts come from.
 with items as (
-    select unnest(from_json(
+    select item_index, unnest(from_json(
         line,
-        '{"item_index": "bigint", "row_index": "bigint", "skill_row_index": "bigint",
+        '{"row_index": "bigint", "skill_row_index": "bigint",
           "retrieval_score": "double", "other_row_index": "bigint",
           "insight_hash": "text", "skill_source_ids": ["text"], "retrieval_scores": ["double"],
           "other_hash": "text", "other_source_ids": ["text"]}'
     ))
-    from (select unnest(string_split($items, chr(10))) as line)
+    from (
+        select unnest(lines) as line, unnest(range(len(lines))) as item_index
+        from (select string_split($items, chr(10)) as lines)
+    )
 ),
 
 ids as materialized (
