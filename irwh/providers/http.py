@@ -15,7 +15,6 @@ from typing import Any, Self
 
 import aiohttp
 import orjson
-from aiohttp.client_proto import ResponseHandler
 
 from irwh.providers.bodies import Body, parse_json
 from irwh.providers.chunks import ChunkJoiner
@@ -54,7 +53,7 @@ class Http:
             limit=0, ssl=_ssl_context(endpoint), socket_factory=_keep_alive_socket
         )
         # aiohttp has no public hook for this. If it drops the name, streams only get slower.
-        connector._factory = partial[ResponseHandler](ChunkJoiner, asyncio.get_running_loop())
+        connector._factory = partial(ChunkJoiner, asyncio.get_running_loop())  # type: ignore[assignment]
         self._session = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
