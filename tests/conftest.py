@@ -1,10 +1,10 @@
 import gc
-import ipaddress
 import os
 import shutil
 import socket
 from collections import defaultdict
 from contextlib import chdir, suppress
+from ipaddress import ip_address
 
 import duckdb
 import pytest
@@ -35,7 +35,7 @@ def pytest_collection_finish():
 
 def _is_loopback(host):
     try:
-        return host in (None, "localhost") or ipaddress.ip_address(host).is_loopback
+        return host in (None, "localhost") or ip_address(host.removeprefix("::ffff:")).is_loopback
     except ValueError:
         return False
 

@@ -1,11 +1,14 @@
 """The viewer's pages and guards, over HTTP."""
 
 import html
+import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -108,6 +111,34 @@ def test_an_item_opens_at_the_repeat_that_shows_the_change(warehouse):
     store(warehouse, run("a", {1: [[True, False]], 2: [[True, True]]}))
     with serving(warehouse.root) as viewer:
         assert "repeat 1 wrong" in words(viewer.get("/item", study="a", id="p0", show="fixed"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says who is connecting")
+@pytest.mark.parametrize("host", ["127.0.0.1", "::ffff:127.0.0.1"])
+def test_other_users_are_refused_unless_the_viewer_is_shared(warehouse, monkeypatch, host):
+    family, me = socket.AF_INET6 if ":" in host else socket.AF_INET, os.geteuid()
+
+    def status(port):
+        # Root can make a socket as another user. Anyone else makes the viewer another user's.
+        with suppress(PermissionError):
+            os.seteuid(me + 1)
+        try:
+            near = socket.socket(family)
+        except OSError:
+            pytest.skip("no IPv6")
+        finally:
+            os.seteuid(me)
+        with near, near.makefile("rb") as answer:
+            near.connect((host, port))
+            near.sendall(b"GET /viewer.css HTTP/1.0\r\nHost: localhost\r\n\r\n")
+            return int(answer.read().split()[1])
+
+    if me:
+        monkeypatch.setattr(os, "geteuid", lambda: me + 1)
+    with serving(warehouse.root) as client:
+        assert status(client.port) == 403
+        client.viewer.is_shared = True
+        assert status(client.port) == 200
 
 
 def test_other_hosts_and_origins_are_refused(warehouse):

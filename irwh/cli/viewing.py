@@ -16,6 +16,9 @@ def view(
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="On 127.0.0.1; 0 takes a free one.")
     ] = DEFAULT_PORT,
+    shared: Annotated[
+        bool, typer.Option("--shared", help="Let this machine's other users read and label.")
+    ] = False,
     warehouse: Warehouse = None,
 ) -> None:
     """Read findings and replies in a browser, and label replies.
@@ -28,7 +31,7 @@ def view(
     from irwh.view.server import Viewer
 
     opened = open_warehouse(warehouse)
-    with Viewer(opened, port, explain) as viewer, suppress(KeyboardInterrupt):
+    with Viewer(opened, port, explain, shared) as viewer, suppress(KeyboardInterrupt):
         # This refuses a wrong path, and stores the grades of what is new. A fetch does that itself.
         if not read_state(opened.path).fetching:
             opened.status()

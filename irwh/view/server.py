@@ -28,6 +28,7 @@ from irwh.view.labelling import Labelling
 from irwh.view.overview import NotFoundError
 from irwh.view.pages import Pages
 from irwh.view.rendering import render, script, stylesheet
+from irwh.view.users import is_other_user
 
 HOST = "127.0.0.1"
 IDLE_CONNECTION_S = 30
@@ -59,7 +60,11 @@ class Viewer(ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"
     request_queue_size = 64
 
-    def __init__(self, warehouse: Warehouse, port: int, explain: Explain) -> None:
+    def __init__(
+        self, warehouse: Warehouse, port: int, explain: Explain, is_shared: bool = False
+    ) -> None:
+        """Unless it `is_shared`, the machine's other users are refused."""
+        self.is_shared = is_shared
         self.pages = Pages(warehouse.path)
         self._labelling = Labelling(warehouse, self.pages.overview)
         self._explain = explain
@@ -172,7 +177,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        if reason := guards.refusal(self.command, self.headers):
+        if reason := self._refusal():
             self._send(_refused(HTTPStatus.FORBIDDEN, reason))
         else:
             path, _, query = self.path.partition("?")
@@ -182,7 +187,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
-        if reason := guards.refusal(self.command, self.headers):
+        if reason := self._refusal():
             self._send(_refused(HTTPStatus.FORBIDDEN, reason))
         elif not re.fullmatch("[0-9]{1,9}", length) or int(length) > MAX_FORM_BYTES:
             reason = f"A form should state its length, of at most {MAX_FORM_BYTES:,} bytes."
@@ -193,6 +198,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Only the command line prints."""
+
+    def _refusal(self) -> str | None:
+        ports = self.client_address[1], self.server.server_address[1]
+        if not self.server.is_shared and is_other_user(*ports):
+            return "Another user started this viewer. They can let you in with irwh view --shared."
+        return guards.refusal(self.command, self.headers)
 
     def _send(self, response: Response) -> None:
         body = response.text.encode(errors="backslashreplace")
