@@ -1,6 +1,7 @@
 """What every stage prints alike: text from users and models, money and counts."""
 
 import re
+from collections.abc import Mapping
 from math import floor, log10
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -23,6 +24,11 @@ def money_decimals(amount: float) -> int:
 
 def dollars(amount: float | None) -> str:
     return "-" if amount is None else f"${amount:,.{money_decimals(amount)}f}"
+
+
+def levels_text(levels: Mapping[str, object]) -> str:
+    """A cell of a grid, such as "dataset=a, preamble=direct"."""
+    return ", ".join(f"{factor}={level}" for factor, level in levels.items())
 
 
 def counted(n: int, noun: str) -> str:

@@ -121,11 +121,17 @@ def test_verify_names_a_label_that_the_judges_reply_does_not_give():
         irwh("run", "--config", config_file(server, 2, judge="wise", **settings))
     irwh("export", "bundle", "books", "--bundle", "--no-views")
     file, index = Path("bundle/labels.parquet"), Path("bundle/export.json")
-    labels, before = pq.read_table(file), file_sha256(file)
-    place = labels.schema.get_field_index("is_correct")
-    pq.write_table(labels.set_column(place, "is_correct", pa.array([False, True])), file)
-    index.write_text(index.read_text().replace(before, file_sha256(file)))
-    done = irwh("verify", "--warehouse", "bundle", code=None)
-    said = " ".join((done.stdout + done.stderr).split())
+    labels = pq.read_table(file)
+
+    def verified_with(column, values):
+        before, place = file_sha256(file), labels.schema.get_field_index(column)
+        pq.write_table(labels.set_column(place, column, pa.array(values)), file)
+        index.write_text(index.read_text().replace(before, file_sha256(file)))
+        done = irwh("verify", "--warehouse", "bundle", code=None)
+        return " ".join((done.stdout + done.stderr).split())
+
+    asked = labels["judge_prompt_hash"].to_pylist()
+    assert "take 1 label on trust" in verified_with("judge_prompt_hash", [asked[0], "unknown"])
+    said = verified_with("is_correct", [False, True])
     assert said.count("In labels.parquet") == 1
     assert f'{labels["case_hash"][0]} by "wise" is incorrect, and that judge\'s reply gives' in said

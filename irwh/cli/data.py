@@ -7,6 +7,7 @@ import typer
 
 from irwh.cli.app import RUN_HELP, Config, Runs, Warehouse, app
 from irwh.errors import IrwhError
+from irwh.text import counted
 
 Column = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Where the file has this field.")
@@ -216,3 +217,8 @@ def verify(
     )
     if found.n_findings is not None:
         say(f"All {found.n_findings:,} rows of findings are as the responses give them.")
+    if found.n_trusted_labels:
+        say(
+            f"They take {counted(found.n_trusted_labels, 'label')} on trust: by people, or by a "
+            "judge whose reply is not in the bundle."
+        )

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from irwh.plan.runs import JUDGE
+from irwh.resources import sql_file
 from irwh.score.grading import grade
 from irwh.score.judge import contradicted_labels
 from irwh.store.db import Connection, Row, literals, parquet_scan, rows, value
 from irwh.store.exports import BundleIndex
 from irwh.store.store import Store
 from irwh.store.views import compute_once, rules_version
+from irwh.text import levels_text
 
 # Sums that threads add in another order differ in their last digits.
 TOLERANCE = 1e-6
@@ -45,6 +48,8 @@ class Recheck:
     n_findings: int
     # A sentence for each finding or label that is not as the bundle states it.
     differences: list[str]
+    # Labels of people, and of judges whose replies the bundle lacks.
+    n_trusted_labels: int
 
 
 def finding_queries(db: Connection, run_ids: Sequence[str]) -> dict[str, str]:
@@ -67,6 +72,7 @@ def recheck(store: Store, bundle: BundleIndex, file_names: Sequence[str]) -> Rec
         session.show(bundle.run_ids)
         grade(session, may_commit=False)
         labels = contradicted_labels(session.db)
+        n_trusted = value(session.db, sql_file("review/trusted_labels"), [JUDGE])
         for name, query in finding_queries(session.db, bundle.run_ids).items():
             if f"{name}.parquet" in file_names:
                 stated = rows(session.db, f"from {parquet_scan([store.root / f'{name}.parquet'])}")
@@ -77,7 +83,7 @@ def recheck(store: Store, bundle: BundleIndex, file_names: Sequence[str]) -> Rec
             f"The bundle was graded by the rules {bundle.rules_version} of irwh "
             f"{bundle.irwh_version}, and this irwh has {rules_version()}, which may be the cause."
         )
-    return Recheck(n_findings, [*map(_contradiction, labels), *differences])
+    return Recheck(n_findings, [*map(_contradiction, labels), *differences], n_trusted)
 
 
 def _contradiction(label: Row) -> str:
@@ -105,8 +111,8 @@ def _differences(table: str, stated: list[Row], recomputed: list[Row]) -> Iterat
 def _subject(table: str, row: Row) -> str:
     whose = row.get("run_id") or (f"by {row['factor']}" if "factor" in row else "pooled")
     cell = [] if row.get("run_id") else row.get("cell") or []
-    levels = [f"{each['factor']}={each['level']}" for each in cell]
-    where = ", ".join(filter(None, [row.get("outcome"), whose, *levels]))
+    levels = levels_text({each["factor"]: each["level"] for each in cell})
+    where = ", ".join(filter(None, [row.get("outcome"), whose, levels]))
     return f'In {table}.parquet, "{row.get("name")}" ({where})'
 
 

@@ -33,6 +33,8 @@ class Verification:
     n_unlisted: int = 0
     # In a bundle, the rows of findings that were recomputed. Each that differs is in `damage`.
     n_findings: int | None = None
+    # In a bundle, the labelled replies whose label nothing in it can confirm.
+    n_trusted_labels: int = 0
 
 
 def verify(store: Store) -> Verification:
@@ -49,7 +51,10 @@ def verify(store: Store) -> Verification:
             raise
         return found
     return replace(
-        found, damage=[*found.damage, *checked.differences], n_findings=checked.n_findings
+        found,
+        damage=[*found.damage, *checked.differences],
+        n_findings=checked.n_findings,
+        n_trusted_labels=checked.n_trusted_labels,
     )
 
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from irwh.config.schema import RunConfig
 
 
+# The `purpose` of a judge's job.
+JUDGE = "judge"
 _JOBS_OF_NAME = "select list(job_id order by planned_at) from jobs where ? in (job_id, study)"
 
 
