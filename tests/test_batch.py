@@ -78,7 +78,7 @@ def test_written_requests_are_held_until_released(server):
     again = write_batch(warehouse, small, OUT)
     assert (again.files, again.n_held) == ((), 3)
     _, large = planned(server, 5)
-    assert estimate(warehouse.connect(), [large])[0].n_batched == 3
+    assert estimate(warehouse.open().db, [large])[0].n_batched == 3
     assert fetched(warehouse, large).n_fresh == 2
     assert release_batch(warehouse, large).n_released == 3
     assert fetched(warehouse, large).n_fresh == 3

@@ -102,7 +102,7 @@ def test_what_failed_is_sent_again_twice_at_most_and_what_would_recur_is_not(ser
         ("server_error", "Down for [key]"),
         ("too_long", "The prompt is too long"),
     ]
-    [costs] = estimate(warehouse.connect(), [run])
+    [costs] = estimate(warehouse.open().db, [run])
     assert (costs.cost, costs.ceiling) == pytest.approx((1, 2))
     assert (costs.balance.billed, costs.balance.unsettled) == pytest.approx((1.5, 0))
 
@@ -263,5 +263,5 @@ def test_a_service_with_no_batch_api_is_refused_before_anything_is_sent(server, 
         for provider in ("ollama", "openrouter"):
             warehouse, run = planned(plain, 1, provider=provider, batch=True)
             with pytest.raises(InputError, match=f'"{provider}" has no Batch API'):
-                check_ready(warehouse.connect(), [run], PriceLists())
+                check_ready(warehouse.open().db, [run], PriceLists())
     assert plain.calls == []

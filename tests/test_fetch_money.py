@@ -78,7 +78,7 @@ def test_openrouters_list_gives_the_price_without_a_key(monkeypatch):
         server.pages["models"] = {"data": [{"id": "scripted", "pricing": pricing}, router]}
         settings = {"provider": "openrouter", "max_tokens": 20, "models": ["scripted", "auto"]}
         warehouse, runs = planned(server, 3, **settings)
-        listed, routed = estimate(warehouse.connect(), runs)
+        listed, routed = estimate(warehouse.open().db, runs)
     assert (listed.cost, listed.ceiling) == pytest.approx((3, 12))
     assert routed.cost is routed.ceiling is None
     assert ["authorization" in headers for _, headers in server.gets] == [False]
@@ -90,11 +90,11 @@ def test_a_price_list_that_could_not_be_read_is_asked_for_again(monkeypatch):
     listing = {"data": [{"id": "scripted", "pricing": {"prompt": "0", "completion": "0.1"}}]}
     with ScriptedServer() as server:
         warehouse, run = planned(server, 3, provider="openrouter", max_tokens=20, max_cost=50)
-        assert estimate(warehouse.connect(), [run])[0].cost is None
+        assert estimate(warehouse.open().db, [run])[0].cost is None
         with pytest.raises(InputError, match=r"price list .* could not be read \(No such page"):
             fetched(warehouse, run)
         server.pages["models"] = listing
-        assert estimate(warehouse.connect(), [run])[0].cost == pytest.approx(3)
+        assert estimate(warehouse.open().db, [run])[0].cost == pytest.approx(3)
         n_gets = len(server.gets)
         assert fetched(warehouse, run).spent == pytest.approx(3)
     assert len(server.gets) == n_gets + 1
@@ -105,7 +105,7 @@ def test_an_estimate_prices_only_what_is_missing_from_what_is_stored():
         fetched(*planned(server, 2, **PRICED))
         _, small = planned(server, 5, **PRICED)
         warehouse, large = planned(server, 9, **PRICED)
-    first, second = estimate(warehouse.connect(), [small, large])
+    first, second = estimate(warehouse.open().db, [small, large])
     assert (first.n_needed, first.n_stored, first.n_observed) == (3, 2, 2)
     assert (first.cost, first.ceiling) == pytest.approx((1.2, 6))
     assert (second.n_needed, second.n_stored, second.n_shared) == (4, 2, 3)

@@ -42,7 +42,7 @@ def test_a_job_is_cached_grows_and_counts_against_its_studys_cap():
         assert drafted(warehouse, run, 2, model="poet") == job
         assert fetch_job(warehouse, job).is_complete
         assert drafted(warehouse, run, 9, model="poet") == job
-        [costs] = estimate(warehouse.connect(), [job])
+        [costs] = estimate(warehouse.open().db, [job])
         assert (costs.n_needed, costs.n_stored, costs.cost, costs.balance.left) == (7, 2, 7, 3)
         ended = fetch_job(warehouse, job)
         assert (ended.n_fresh, ended.n_missing, ended.is_complete) == (3, 4, False)
@@ -66,7 +66,7 @@ def test_a_job_travels_with_its_runs_and_changes_none_of_their_figures():
         job = drafted(warehouse, run, 30, truncated_replies="wrong")
         fetch_job(warehouse, job)
         apart = drafted(warehouse, run, 31, serves=False)
-        assert estimate(warehouse.connect(), [run])[0].n_observed == 0
+        assert estimate(warehouse.open().db, [run])[0].n_observed == 0
         assert fetched(warehouse, run).n_fresh == 2
     status = irwh("status", "pilot").stdout
     assert "complete: 2 of 2 done, 0 pending, 0 failed; its own fetches spent $2.00" in status
@@ -106,7 +106,7 @@ def test_a_job_with_no_prompts_is_complete_and_the_mock_cannot_do_one():
     with ScriptedServer() as server:
         warehouse, run = planned(server, 1, **STUDY)
         job = drafted(warehouse, run, 0)
-        assert estimate(warehouse.connect(), [job])[0].n_needed == 0
+        assert estimate(warehouse.open().db, [job])[0].n_needed == 0
         assert fetch_job(warehouse, job).is_complete
         with pytest.raises(InputError, match="real model"):
             drafted(warehouse, run, 1, provider="mock")

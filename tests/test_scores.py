@@ -91,10 +91,10 @@ def test_built_in_evaluators_differ_as_documented(warehouse, evaluator, expected
 def test_a_pair_is_unjudged_until_it_is_judged_once(warehouse):
     store_cases(warehouse, [HARD, HARD])
     outcomes = "select list(distinct outcome) from scores"
-    assert value(warehouse.connect(), outcomes) == ["unjudged"]
+    assert value(warehouse.open().db, outcomes) == ["unjudged"]
     open_graded(warehouse).close()
-    assert value(warehouse.connect(), "select count(*) from verdicts") == 1
-    assert value(warehouse.connect(), outcomes) == ["correct"]
+    assert value(warehouse.open().db, "select count(*) from verdicts") == 1
+    assert value(warehouse.open().db, outcomes) == ["correct"]
 
 
 def test_a_check_past_its_time_is_stored_as_a_timeout(warehouse, monkeypatch):
@@ -103,7 +103,7 @@ def test_a_check_past_its_time_is_stored_as_a_timeout(warehouse, monkeypatch):
     found = graded(warehouse, [slow, HARD])
     assert column(found, "rule") == ["timeout", "equivalence"]
     assert column(found, "outcome") == ["wrong", "correct"]
-    assert value(warehouse.connect(), "select count(*) from scores where rule = 'timeout'") == 1
+    assert value(warehouse.open().db, "select count(*) from scores where rule = 'timeout'") == 1
 
 
 def test_two_unguarded_scripts_can_judge_at_once(warehouse):
@@ -112,7 +112,7 @@ def test_two_unguarded_scripts_can_judge_at_once(warehouse):
     command = [sys.executable, "script.py"]
     scripts = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
     assert [script.communicate()[0] for script in scripts] == ["started\n"] * 2
-    assert value(warehouse.connect(), "select count(*) from verdicts") == 1
+    assert value(warehouse.open().db, "select count(*) from verdicts") == 1
 
 
 def test_an_answer_that_is_code_stays_text(warehouse):

@@ -38,7 +38,7 @@ def test_a_summary_declares_the_views_that_it_should_compute_first():
 
 
 def test_every_column_that_is_meant_for_users_has_a_description(warehouse):
-    db = warehouse.connect()
+    db = warehouse.open().db
     listed = [
         name for (name,) in db.sql("select name from descriptions where stage > ''").fetchall()
     ]

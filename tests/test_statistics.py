@@ -24,7 +24,7 @@ SQUARE = {0: "{i,q}", 1: "{i,i,q}", 2: "{i,q,q}", 3: "{i,i,q,q}"}
 
 @pytest.fixture(scope="module")
 def macros(tmp_path_factory):
-    return Store(tmp_path_factory.mktemp("empty")).connect()
+    return Store(tmp_path_factory.mktemp("empty")).open().db
 
 
 def drawn(shape, chances, seed=0):

@@ -131,7 +131,7 @@ def test_readers_see_no_error_gap_or_duplicate_while_journals_roll_and_parts_mer
 def test_replaced_parts_outlive_compaction_by_the_grace_period(warehouse, monkeypatch):
     for n in range(upkeep.MERGE_COUNT):
         store(warehouse, [response(n)])
-    with warehouse.connect() as early:
+    with warehouse.open().db as early:
         warehouse.tidy()
         assert len(read_snapshot(warehouse.root).parts) == 1
         assert value(early, "select count(response_text) from responses") == upkeep.MERGE_COUNT
@@ -158,4 +158,4 @@ def test_a_newer_format_is_refused(warehouse):
     store(warehouse, [response(1)])
     (warehouse.root / "snapshot.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(InputError, match="Upgrade irwh"):
-        warehouse.connect()
+        warehouse.open()

@@ -57,7 +57,7 @@ def test_no_edit_starts_a_new_count_but_a_new_name_which_says_so_first(capsys):
 
         _, old = planned(server, 9, **settings)
         _, new = planned(server, 9, **settings | {"experiment_name": "second"})
-        balances = [each.balance for each in estimate(warehouse.connect(), [old, new])]
+        balances = [each.balance for each in estimate(warehouse.open().db, [old, new])]
         assert [(each.left, each.is_new) for each in balances] == [(0, False), (5, True)]
         assert fetched(warehouse, new).n_fresh == 4
         assert 'a new count for the study "second"' in capsys.readouterr().err

@@ -114,7 +114,7 @@ def test_reasoning_is_folded_and_the_extracted_answer_marked(warehouse):
         [passages] = reply_passages(db, [reply])
         return [(each.is_folded, Typesetter(True)(each.text, each.marked)) for each in passages]
 
-    db = warehouse.connect()
+    db = warehouse.open().db
     assert shown("Final answer: 4\nChecked with 4 and 14.", "4", "hm") == [
         (True, "hm"),
         (False, "Final answer: <mark>4</mark>\nChecked with 4 and 14."),

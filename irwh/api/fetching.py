@@ -1,16 +1,15 @@
 """Fetching what runs and jobs lack, and writing the runs' result folders."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irwh.api.outcome import Outcome
+from irwh.api.stages import Stages
 from irwh.fetch.outcome import FetchOutcome
-from irwh.fetch.stage import Stage
 from irwh.plan.runs import Run
 from irwh.providers.price_lists import PriceLists
 from irwh.report.cache import ReportCache
@@ -20,7 +19,7 @@ from irwh.report.status import Tally, tallies
 from irwh.score.grading import open_graded, refresh_catalog
 from irwh.store.db import Connection
 from irwh.store.store import Store
-from irwh.summarise.stopping import is_decided, next_stage
+from irwh.text import levels_text
 
 if TYPE_CHECKING:
     from irwh.fetch.control import Control
@@ -43,13 +42,13 @@ def fetch_each(
         return _fetch_directly(store, runs, price_lists, control)
     from irwh.fetch.batch.run import BatchFetch
 
-    decided: set[str] = set()
-    batches = BatchFetch(store, batched, partial(_stages, store, decided=decided), control)
+    stages = {run.run_id: Stages(store, run) for run in batched}
+    batches = BatchFetch(store, batched, lambda run: iter(stages[run.run_id]), control)
     batches.send()
     direct = [run for run in runs if not run.config.batch]
     fetched = _fetch_directly(store, direct, price_lists, control)
     for run_id, outcome in batches.finish().items():
-        fetched[run_id] = replace(outcome, is_decided=run_id in decided)
+        fetched[run_id] = replace(outcome, is_decided=stages[run_id].is_decided)
     return fetched
 
 
@@ -64,7 +63,6 @@ def _fetch_directly(
     is_side_by_side = len(set(map(endpoint_of, runs))) > 1
     # One thread grades at a time, so that memory does not grow with the endpoints.
     grading = threading.Lock()
-    decided: set[str] = set()
 
     def tidy() -> None:
         # If another thread is doing this, skip it: waiting would hold up this fetch.
@@ -77,7 +75,7 @@ def _fetch_directly(
     def fetch(run: Run) -> FetchOutcome:
         label = run.config.display_name
         if factors := run.config.factors:
-            label += f" ({', '.join(f'{name}={level}' for name, level in factors.items())})"
+            label += f" ({levels_text(factors)})"
         has_tables = not (is_side_by_side or run.purpose)
         fetch_stage = partial(
             fetch_run,
@@ -90,12 +88,12 @@ def _fetch_directly(
             control=control,
             label=f"{label} at {endpoint_of(run)}" if is_side_by_side else label,
         )
-        outcome = FetchOutcome()
-        for stage in _stages(store, run, decided, grading):
+        outcome, stages = FetchOutcome(), Stages(store, run, grading)
+        for stage in stages:
             outcome = outcome.followed_by(fetch_stage(stage=stage))
             if outcome.is_interrupted or outcome.stop_reason:
                 break
-        return replace(outcome, is_decided=run.run_id in decided)
+        return replace(outcome, is_decided=stages.is_decided)
 
     with holding_accounts(store, runs) as accounts:
         return fetch_by_endpoint(runs, fetch, control)
@@ -135,25 +133,3 @@ def conclude(
 def _interim_table(store: Store, run: Run) -> str:
     with open_graded(store, [run.run_id]) as session:
         return interim_table(session.db, run.run_id)
-
-
-def _stages(
-    store: Store, run: Run, decided: set[str], grading: "threading.Lock | None" = None
-) -> Iterator[Stage | None]:
-    """What to fetch in turn: the whole run, or up to each planned look the conditions still needed.
-
-    The run's id is added to `decided` if its looks leave the rest unneeded.
-    """
-    if run.purpose or not run.config.stop_when_decided:
-        yield None
-        return
-    first_item = 0
-    while True:
-        with grading or nullcontext(), open_graded(store, [run.run_id]) as session:
-            stage = next_stage(session.db, run.run_id, first_item)
-            if stage is None:
-                if is_decided(session.db, run.run_id):
-                    decided.add(run.run_id)
-                return
-        yield stage
-        first_item = stage.items.stop

@@ -3,12 +3,10 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from irwh.config import judge as judge_config
-from irwh.config.files import find_config, read_config
-from irwh.config.resolve import ConfigSource, resolve
+from irwh.config.resolve import ConfigSource, read_source, resolve
 from irwh.config.schema import RunConfig
 from irwh.config.validation import Settings
 from irwh.errors import InputError
@@ -21,7 +19,8 @@ _DATA_KEYS = ("dataset", "data_path", "data_sql", "grid", "experiments")
 
 
 def describes_runs(config: ConfigSource) -> bool:
-    return any(key in _content(config) for key in _DATA_KEYS)
+    _, given = read_source(config)
+    return any(key in given for key in _DATA_KEYS)
 
 
 def chosen_judge(
@@ -72,7 +71,7 @@ def _server_and_keys(config: RunConfig) -> tuple[str, set[str]]:
 def _judges_in(config: ConfigSource, runs: Sequence[Settings]) -> list[Settings]:
     """The judge that a config describes. A model grades its own replies only if it is asked to."""
     if not describes_runs(config):
-        own = {"model": None} | judge_config.file_keys(_content(config))
+        own = {"model": None} | judge_config.file_keys(read_source(config)[1])
         return [judge_config.overridden(judge_config.inherited(run), own) for run in runs]
     others = [dict(each) for each in resolve(config)]
     own_models = list(map(_served_model, runs))
@@ -84,10 +83,6 @@ def _judges_in(config: ConfigSource, runs: Sequence[Settings]) -> list[Settings]
 def _served_model(run: Settings) -> list[Any]:
     stored = urls.without_url_secrets(run)
     return [stored.get(key) for key in ("provider", "api_base_url", "ollama_url", "model")]
-
-
-def _content(config: ConfigSource) -> Mapping[str, Any]:
-    return read_config(find_config(str(config))) if isinstance(config, str | Path) else config or {}
 
 
 def _configured(runs: Sequence[Settings]) -> list[Settings]:

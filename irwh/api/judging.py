@@ -16,10 +16,10 @@ from irwh.errors import InputError
 from irwh.fetch.estimate import estimate
 from irwh.fetch.outcome import FetchOutcome
 from irwh.fetch.preflight import check_ready, check_sendable
-from irwh.plan.runs import Run, stored_run
+from irwh.plan.runs import JUDGE, Run, stored_run
 from irwh.providers.price_lists import PriceLists
 from irwh.score.grading import open_graded, refresh_catalog
-from irwh.score.judge import PURPOSE, Verdicts, draft_judge_job, draft_verdicts
+from irwh.score.judge import Verdicts, draft_judge_job, draft_verdicts
 from irwh.store.db import Connection, rows, value
 from irwh.store.store import Store
 from irwh.store.texts import with_texts
@@ -70,7 +70,7 @@ def fetch_and_judge(
     judged = [
         _judge(store, job["study"], job["run_ids"], run.config, send=False, reclaims=False)
         for run in runs
-        if run.purpose == PURPOSE and (job := jobs[run.run_id])
+        if run.purpose == JUDGE and (job := jobs[run.run_id])
     ]
     is_stopped = any(_ends_command(run.config, fetched.get(run.run_id)) for run in runs)
     for study, judge in judges.items():
@@ -103,7 +103,7 @@ def _checked_judge(
         judge = one_judge(configured_judge(dict(run.config)) for run in runs)
         # Finished runs may be judged already, and then need no key.
         if unfinished:
-            check_sendable([Run(PURPOSE, model_key(judge, ""), (), judge, PURPOSE)], price_lists)
+            check_sendable([Run(JUDGE, model_key(judge, ""), (), judge, JUDGE)], price_lists)
     refuse_shared_key(judge, [run.config for run in runs])
     return judge
 

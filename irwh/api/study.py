@@ -13,7 +13,7 @@ from irwh.api.outcome import Outcome
 from irwh.api.paths import PathLike, writable_folder
 from irwh.api.queries import as_frame, user_connection, user_query
 from irwh.errors import InputError
-from irwh.plan.runs import Run, stored_run, with_secrets
+from irwh.plan.runs import JUDGE, Run, stored_run, with_secrets
 from irwh.report import cautions, findings
 from irwh.report.cache import ReportCache
 from irwh.report.dashboard import all_findings, dashboard
@@ -330,7 +330,7 @@ class Study:
     ) -> Outcome:
         from irwh.api.fetching import conclude, fetch_each
 
-        if any(run.config.judge or run.purpose == "judge" for run in runs):
+        if any(run.config.judge or run.purpose == JUDGE for run in runs):
             from irwh.api.judging import fetch_and_judge
 
             fetched, judged = fetch_and_judge(self._store, runs, unfinished, price_lists)

@@ -34,8 +34,7 @@ _ITEM_KEYS = (
 
 def resolve(source: ConfigSource, flags: Mapping[str, Any] | None = None) -> list[RunConfig]:
     """Validate all of a config, and give the settings of each of its runs. Flags override it."""
-    path = find_config(str(source)) if isinstance(source, str | Path) else None
-    given = read_config(path) if path else source if isinstance(source, Mapping) else {}
+    path, given = read_source(source)
     try:
         top, overrides = checked(given), checked(flags or {})
         runs = list(islice(_runs(top, overrides), MAX_RUNS + 1))
@@ -46,6 +45,14 @@ def resolve(source: ConfigSource, flags: Mapping[str, Any] | None = None) -> lis
     except ValueError as error:
         where = f"{path}{' with the flags' if flags else ''}: " if path else ""
         raise InputError(f"{where}{error}") from None
+
+
+def read_source(source: ConfigSource) -> tuple[Path | None, Mapping[str, Any]]:
+    """A config's file, if it has one, and its settings as they were written."""
+    if isinstance(source, str | Path):
+        path = find_config(str(source))
+        return path, read_config(path)
+    return None, source if isinstance(source, Mapping) else {}
 
 
 def _merged(base: Settings, over: Settings) -> Settings:

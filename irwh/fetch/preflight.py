@@ -1,15 +1,18 @@
 """What must hold before anything is stored or sent."""
 
 from collections.abc import Sequence
+from importlib import import_module
+from threading import Thread
 
 from irwh.errors import InputError
 from irwh.fetch.batch.entries import service_api
 from irwh.fetch.budget import required_price
 from irwh.fetch.pending import runs_with_unsent
 from irwh.plan.runs import Run
-from irwh.providers import provider_for
+from irwh.providers import named_provider, provider_for
 from irwh.providers.batch_api import BatchApi
 from irwh.providers.failures import Failure
+from irwh.providers.http_provider import HttpProvider
 from irwh.providers.price_lists import PriceLists
 from irwh.store.db import Connection, value
 
@@ -21,6 +24,9 @@ def check_ready(db: Connection, runs: Sequence[Run], price_lists: PriceLists) ->
         run_ids |= batch_ids & set(value(db, "select list(run_id) from open_batches") or ())
     unfinished = [run for run in runs if run.run_id in run_ids]
     check_sendable(unfinished, price_lists)
+    if any(issubclass(named_provider(run.config), HttpProvider) for run in unfinished):
+        # Half of this import is OpenSSL reading certificates, which can overlap with other work.
+        Thread(target=import_module, args=["aiohttp"]).start()
     return unfinished
 
 

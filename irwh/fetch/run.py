@@ -5,8 +5,6 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from importlib import import_module
-from threading import Thread
 
 from irwh.fetch.accounts import Account, holding_accounts
 from irwh.fetch.budget import Budget
@@ -24,9 +22,8 @@ from irwh.fetch.stage import Stage
 from irwh.fetch.supervisor import InterimTables, Supervisor
 from irwh.listener import Listener
 from irwh.plan.runs import Run
-from irwh.providers import named_provider, provider_for
+from irwh.providers import provider_for
 from irwh.providers.base import Provider, Workload
-from irwh.providers.http_provider import HttpProvider
 from irwh.providers.price_lists import PriceLists
 from irwh.store.db import value
 from irwh.store.session import Session
@@ -56,9 +53,6 @@ def fetch_run(
     The fetches of one command share a `control`, and the `accounts` that the command holds.
     """
     config, control = run.config, control or Control()
-    if issubclass(named_provider(config), HttpProvider):
-        # Half of this import is OpenSSL reading certificates, which can overlap with the queries.
-        Thread(target=import_module, args=["aiohttp"]).start()
     if control.is_stopping:
         return control.outcome
     with ExitStack() as held:

@@ -9,6 +9,7 @@ from irwh.errors import InputError, suggest
 from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, literal, literals, rows, value
 from irwh.store.views import compute_once
+from irwh.text import levels_text
 
 MAX_FIELD_VALUES = 1000
 REPORT_VIEWS = (
@@ -174,7 +175,7 @@ def _factors_and_cells(joint: list[Row]) -> tuple[dict[str, list[str]], dict[str
         if len(levels := dict.fromkeys(cell.get(factor) for cell in cells.values())) > 1:
             factors[factor] = [level for level in levels if level is not None]
     names = {
-        run_id: ", ".join(f"{factor}={cell[factor]}" for factor in factors if factor in cell)
+        run_id: levels_text({factor: cell[factor] for factor in factors if factor in cell})
         for run_id, cell in cells.items()
     }
     return factors, names

@@ -17,7 +17,7 @@ from irwh.resources import sql_file
 from irwh.store.db import Connection, Row, rows
 from irwh.store.texts import with_texts
 from irwh.store.views import compute_once
-from irwh.text import dollars, plain
+from irwh.text import dollars, levels_text, plain
 
 # Past this many runs, a dry run shows some of them, and counts the rest by factor.
 MOST_RUNS_SHOWN = 8
@@ -102,9 +102,7 @@ def _facts(db: Connection, run: Run, recipes: str, costs: Estimate) -> dict[str,
     items = f"{stored['n_items']:,} of {stored['dataset']}, {stored['mode']} mode{library}"
     return {
         "Model": f"{stored['label']} ({stored['provider']})",
-        "Cell": ", ".join(
-            f"{factor}={level}" for factor, level in (run.config.factors or {}).items()
-        ),
+        "Cell": levels_text(run.config.factors or {}),
         "Items": "; ".join([items, *left_out]),
         "Conditions": recipes,
         "Repeats": str(stored["repeats"]),

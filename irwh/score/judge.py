@@ -13,7 +13,7 @@ from irwh.hashing import text_sha256
 from irwh.load.posed import POSED
 from irwh.plan.jobs import draft_job
 from irwh.plan.model_keys import planned_model_key
-from irwh.plan.runs import Run, stored_run
+from irwh.plan.runs import JUDGE, Run, stored_run
 from irwh.providers import CUT_OFF_REASONS, provider_for
 from irwh.resources import sql_file
 from irwh.score.labels import draft_labels
@@ -22,7 +22,6 @@ from irwh.store.db import Connection, Row, rows
 from irwh.store.session import Session
 from irwh.store.texts import texts_in_order
 
-PURPOSE = "judge"
 _PROMPTS_PER_BATCH = 32
 
 # A change here makes users pay again for the replies that got no verdict, and for new studies.
@@ -96,7 +95,7 @@ def draft_judge_job(
             asked.update({case: text_sha256(prompt) for case, prompt in batch.items()})
             yield pa.RecordBatch.from_arrays([text_array(list(batch.values()))], ["prompt"])
 
-    return draft_job(tx, PURPOSE, study, judge, batches(), run_ids=run_ids), asked
+    return draft_job(tx, JUDGE, study, judge, batches(), run_ids=run_ids), asked
 
 
 def draft_verdicts(tx: Session, job: Run, asked: Mapping[str, str], reclaims: bool) -> Verdicts:
@@ -119,7 +118,7 @@ def contradicted_labels(db: Connection) -> list[Row]:
     """The labels of the open jobs' judges that their stored replies do not give."""
     found = []
     query = "select any_value(job_id) from jobs where purpose = ? group by model_key order by all"
-    for (job_id,) in db.execute(query, [PURPOSE]).fetchall():
+    for (job_id,) in db.execute(query, [JUDGE]).fetchall():
         job = stored_run(db, job_id)
         own = "from labels where graded_by = 'model' and judge_model_key = ?"
         cases = db.execute(f"select case_hash, judge_prompt_hash {own}", [job.model_key]).fetchall()

@@ -1,7 +1,6 @@
 """A warehouse folder: opening it, mending it, and the ways to add to it."""
 
 import os
-import weakref
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,7 +11,6 @@ from irwh.errors import InputError
 from irwh.listener import Listener
 from irwh.store import repair, upkeep
 from irwh.store.connection import ConnectionPool
-from irwh.store.db import Connection
 from irwh.store.exports import is_export, read_index
 from irwh.store.journal import Journal, journal_files
 from irwh.store.location import holds_parts
@@ -79,12 +77,6 @@ class Store:
             session.show(run_ids)
             on_error.pop_all()
         return session
-
-    def connect(self, run_ids: Collection[str] | None = None) -> Connection:
-        """`open`, for reading facts. It grades nothing, so new responses show as unjudged."""
-        session = self.open(run_ids)
-        weakref.finalize(session.db, session.space.remove)
-        return session.db
 
     def snapshot(self) -> Snapshot:
         snapshot = read_snapshot(self.root)
