@@ -11,7 +11,7 @@ from aiohttp.client_proto import ResponseHandler
 
 # The end of one chunk, and the size of the next.
 _BOUNDARY = re.compile(rb"\r\n([0-9a-fA-F]{1,8})\r\n")
-_SIZE_LINE_BYTES = 10
+_SIZE_LINE = re.compile(rb"[0-9a-fA-F]+(?:[\r;\t ]|\Z)")
 # Less than this is seldom more than a few events.
 LEAST_BYTES = 1000
 
@@ -29,8 +29,9 @@ def join_chunks(data: bytes) -> bytes:
     parts = _BOUNDARY.split(data)
     # The first and the last payload may be parts of chunks, and so stay as they are.
     sizes, payloads = parts[1:-2:2], parts[2:-2:2]
-    # After just a size line, what looks like the first boundary may be a payload of hex digits.
-    if len(parts[0]) <= _SIZE_LINE_BYTES or not payloads or not all(payloads):
+    # A chunk that ends in a line of hex digits, such as the "da" of "data", looks like a boundary,
+    # but then a real size line follows. After one real boundary, the sizes confirm the others.
+    if not payloads or not all(payloads) or _SIZE_LINE.match(payloads[0]):
         return data
     if list(map(int, sizes, repeat(16))) != list(map(len, payloads)):
         return data
