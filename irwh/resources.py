@@ -1,7 +1,9 @@
 """Where the SQL, configs and data that ship with irwh are."""
 
+import time
 from pathlib import Path
 
+IMPORTED_AT_NS = time.time_ns()
 PACKAGE = Path(__file__).parent
 # A wheel holds them inside the package; a checkout holds them beside it.
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent

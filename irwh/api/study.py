@@ -195,7 +195,7 @@ class Study:
 
         For several runs, it and the `lines_above` it that the caller prints fit in 100 lines.
         """
-        options: dict[str, Any] = {"by": _names(by), "effect": _checked(effect)}
+        options: dict[str, Any] = {"by": list(_names(by)), "effect": _checked(effect)}
         options |= {"width": width, "lines_above": lines_above}
         return self._cache.text(
             ["dashboard", self.run_ids, options],
