@@ -100,7 +100,7 @@ def dechunked(data):
     return reply.read()
 
 
-CUT_EVENT = b"data: {}\r\n\r\nda"
+CUT_EVENT = b"data: [1, 2, 3]\r\n\r\nda"
 PAYLOADS = st.sampled_from(
     [b"1", b"4", b"64", b"{", b"x" * 96, b"x" * 214, DONE, b"data: {}\r\n\r\n", CUT_EVENT]
 )
@@ -109,7 +109,7 @@ PAYLOADS = st.sampled_from(
 @settings(max_examples=300)
 @given(st.lists(PAYLOADS, max_size=12), st.integers(0, 400), st.integers(0, 400))
 @example([b"64", b"x" * 96, DONE, DONE], 47, 400)
-@example([CUT_EVENT, b"x" * 214, DONE, DONE], 0, 400)
+@example([CUT_EVENT, b"x" * 214, DONE, DONE], 51, 400)
 def test_joining_the_chunks_of_any_read_leaves_the_body_as_it_was(payloads, start, size):
     chunks = [b"%x\r\n%b\r\n" % (len(payload), payload) for payload in [*payloads, b""]]
     data = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + b"".join(chunks)
