@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from irwh.report.status import Tally, tallies
 from irwh.score.grading import open_graded, refresh_catalog
 from irwh.store.db import Connection
 from irwh.store.store import Store
+from irwh.store.views import compute_once
 from irwh.text import levels_text
 
 if TYPE_CHECKING:
@@ -116,15 +118,21 @@ def conclude(
     db: Connection, cache: ReportCache, runs: Sequence[Run], fetched: dict[str, FetchOutcome]
 ) -> Outcome:
     """Count the runs' responses and, unless a fetch was interrupted, write their result folders."""
-    counts = tallies(db, {run.run_id: fetched.get(run.run_id, FetchOutcome()) for run in runs})
-    run_ids = tuple(run.run_id for run in runs)
+    fetches = {run.run_id: fetched.get(run.run_id, FetchOutcome()) for run in runs}
+    run_ids = tuple(fetches)
     if any(each.is_interrupted for each in fetched.values()):
-        return Outcome(run_ids, 130, counts)
+        return Outcome(run_ids, 130, tallies(db, fetches))
     roots = {
         run.run_id: Path(run.config.output_root).expanduser()
         for run in runs
         if run.config.output_root
     }
+    with db.cursor() as cursor, ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(tallies, cursor, fetches)
+        if roots and fetched:
+            # Nothing is cached after a fetch, and the folders' other views wait for these.
+            compute_once(db, "scores", "run_items", "contrast_designs")
+    counts = counting.result()
     exit_code = 0 if all(each.is_complete for each in counts) else 3
     answered = [each.run_id for each in counts if not (each.n_missing or each.is_job)]
     return Outcome(run_ids, exit_code, counts, write_folders(db, cache, roots, answered))

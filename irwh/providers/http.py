@@ -158,6 +158,8 @@ def _text(data: bytes) -> str:
 async def _read_stream(reply: aiohttp.ClientResponse, stream: Stream, start: bytes) -> bytes:
     content = reply.content
     stream.feed(start)
+    if content.at_eof():
+        return stream.finish()
     try:
         with StallWatch(content, stream):
             while not content.at_eof():

@@ -34,7 +34,7 @@ def write_catalog(session: Session) -> None:
     with tempfile.TemporaryDirectory(prefix="irwh-") as scratch, Lock(root, "catalog"):
         with session.reading_only(files):
             session.db.execute(
-                f"attach {literal(Path(scratch, CATALOG))} as saved;"
+                f"attach {literal(Path(scratch, CATALOG))} as saved (block_size 16384);"
                 "copy from database memory to saved (schema); detach saved"
             )
         nearby = shutil.move(Path(scratch, CATALOG), temporary_path(root, ".duckdb"))
