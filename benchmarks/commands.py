@@ -24,8 +24,9 @@ from instant_server import bodies
 
 HERE = Path(__file__).resolve().parent
 IRWH = [sys.executable, "-m", "irwh"]
-# Plain requests, as Curator's are. benchmarks/streams.py measures what streaming adds.
-LONG = ["--name", "long", "--max-tokens", 32_768, "--no-stream"]
+LONG_STREAMED = ["--name", "long", "--max-tokens", 32_768]
+# Plain requests, as Curator's are.
+LONG = [*LONG_STREAMED, "--no-stream"]
 CURATOR = "bespokelabs-curator==0.1.31"
 
 
@@ -46,6 +47,12 @@ def timed(command, folder, **environment):
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read()[-3000:]}")
     return seconds, usage.ru_maxrss / 1024
+
+
+def uncached(words, folder):
+    """`timed` for an irwh command that finds no report in the cache."""
+    shutil.rmtree(folder / "warehouse/cache/reports", ignore_errors=True)
+    return timed(IRWH + words, folder)
 
 
 def show(work, *times, peer=None):
@@ -142,12 +149,13 @@ def peer(scratch, options):
 
 def long(scratch, options):
     """10,000 replies of 20 to 100 KB beside Curator, then reading them."""
-    show_reads("10,000", race(scratch, options, 10_000, "think", {"plain": LONG}))
+    ways = {"streamed": LONG_STREAMED, "plain": LONG}
+    show_reads("10,000", race(scratch, options, 10_000, "think", ways))
 
 
 def show_reads(size, folder):
     for words in (["report"], ["show", "long", "q_7"], ["sql", "from contrasts"]):
-        times = [timed(IRWH + words, folder) for _ in range(3)]
+        times = [uncached(words, folder) for _ in range(3)]
         show(f"{size} long replies: {' '.join(words)}", *times)
 
 
@@ -210,7 +218,7 @@ def startup(scratch, options):
         ["export", "export"],
         ["verify"],
     ):
-        show(f"irwh {' '.join(words)}", *(timed(IRWH + words, scratch) for _ in range(5)))
+        show(f"irwh {' '.join(words)}", *(uncached(words, scratch) for _ in range(5)))
     for call in ("connect()", "run('mock_smoke')"):
         command = [sys.executable, "-c", f"import irwh; irwh.{call}"]
         show(f"Python: irwh.{call}", *(timed(command, scratch) for _ in range(5)))
@@ -239,7 +247,7 @@ def crowded(scratch, options):
     timed([sys.executable, HERE / "fill_responses.py"], scratch)
     resume = ["run", *flags, "--name", "ours", "--sample-size", 2000]
     for name, words in (("resume", resume), ("status", ["status"]), ("report", ["report", "ours"])):
-        times = [timed(IRWH + words, scratch) for _ in range(3)]
+        times = [uncached(words, scratch) for _ in range(3)]
         show(f"Among 1,000,000 responses: {name}", *times)
     summary = [*IRWH, "sql", "from condition_summary"]
     show("Summary of all 1,000,000", *(timed(summary, scratch) for _ in range(3)))
