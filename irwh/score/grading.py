@@ -106,9 +106,12 @@ def _hash_cases(session: Session, may_commit: bool) -> None:
 
 def _as_file(session: Session, query: str) -> list[Path]:
     """A scratch file with the query's rows, or no file if it has none."""
+    # Counted first, so that reading what is graded already needs no room on the disk.
+    if not value(session.db, f"select count(*) from ({query})"):
+        return []
     file = session.space.new_file(".parquet")
-    n_rows = value(session.db, f"copy ({query}) to {literal(file)} (format parquet)")
-    return [file] if n_rows else []
+    session.db.execute(f"copy ({query}) to {literal(file)} (format parquet)")
+    return [file]
 
 
 @contextmanager
