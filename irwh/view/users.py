@@ -2,7 +2,6 @@
 
 import os
 import platform
-import sys
 from pathlib import Path
 
 _ROOT = 0
@@ -16,7 +15,7 @@ _READINGS = 3
 def is_other_user(client_port: int, server_port: int) -> bool:
     """Whether someone else opened a loopback connection. Only Linux tells, so elsewhere False."""
     # Under WSL the browser is a Windows program, which has no socket in these tables.
-    if sys.platform != "linux" or "microsoft" in platform.release().lower():
+    if not os.access(_SOCKET_TABLES[0], os.R_OK) or "microsoft" in platform.release().lower():
         return False
     for _ in range(_READINGS):
         if users := _users(client_port, server_port):
