@@ -1,6 +1,7 @@
 import hashlib
 import random
 import re
+from pathlib import Path
 
 import pytest
 from command import sums, write_jsonl
@@ -133,8 +134,11 @@ def test_controls_take_an_insights_place_and_survive_a_larger_sample():
 def test_batches_do_not_change_the_plan(monkeypatch):
     whole = planned(sums(9), k_values=[0, 2], repeats=2)
     monkeypatch.setattr(prompts, "BATCH_BYTES", 1000)
+    for size in ("problems._GROUP_BYTES", "spool.BATCH_BYTES"):
+        monkeypatch.setattr(f"irwh.load.{size}", 1)
     monkeypatch.setenv("IRWH_WAREHOUSE", "other")
     assert planned(sums(9), k_values=[0, 2], repeats=2) == whole
+    assert len(list(Path("other/tables/problems").iterdir())) == 2
     assert len(whole) == 36
 
 
