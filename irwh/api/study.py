@@ -195,7 +195,7 @@ class Study:
 
         For several runs, it and the `lines_above` it that the caller prints fit in 100 lines.
         """
-        options: dict[str, Any] = {"by": list(_names(by)), "effect": _checked(effect)}
+        options: dict[str, Any] = {"by": _names(by), "effect": _checked(effect)}
         options |= {"width": width, "lines_above": lines_above}
         return self._cache.text(
             ["dashboard", self.run_ids, options],
@@ -390,9 +390,9 @@ class Study:
         return self.sql(f"from {view} {order}")
 
 
-def _names(by: Sequence[str]) -> Sequence[str]:
+def _names(by: Sequence[str]) -> list[str]:
     """Take a lone string as one name."""
-    return [by] if isinstance(by, str) else by
+    return [by] if isinstance(by, str) else list(by)
 
 
 def _checked(effect: float | None) -> float | None:

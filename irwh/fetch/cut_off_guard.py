@@ -6,6 +6,7 @@ from math import sqrt
 from irwh.fetch.sender import Send
 from irwh.plan.runs import Run
 from irwh.providers import CUT_OFF_REASONS
+from irwh.providers.loops import REPEAT_LIMIT
 from irwh.providers.replies import Reply
 from irwh.providers.request import Request
 from irwh.store.db import Connection
@@ -48,7 +49,7 @@ class CutOffGuard:
         is_at_cap = finish_reason is None and (n_tokens or 0) >= self._config.max_tokens
         if is_at_cap or finish_reason in CUT_OFF_REASONS:
             self._n_cut_off += count
-        if finish_reason == "repeat_limit":
+        if finish_reason == REPEAT_LIMIT:
             self._n_loops += count
 
     def _check(self) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
 import duckdb
 
@@ -64,8 +63,8 @@ def grade(session: Session, may_commit: bool) -> None:
     db = session.db
     if session.has_only_parts and catalog.shows(session.root, session.parts):
         return
-    if session.files()["responses"] and (ungraded := _as_file(session, "from ungraded_trials")):
-        with _reading_only_trials(session, ungraded):
+    if session.files()["responses"] and value(db, "select count(*) from ungraded_trials"):
+        with _reading_only_trials(session, "from ungraded_trials"):
             compute_once(db, "rule_grades", "leaking_items")
             _check_open_pairs(session, may_commit)
             session.append("grades", "from computed_grades")
@@ -83,7 +82,7 @@ def _measure_outcomes(session: Session, may_commit: bool) -> None:
     for outcome_id, text in db.execute(wanted).fetchall():
         own = f"(from ({unmeasured}) where outcome_id = {literal(outcome_id)})"
         trials = f"from trials semi join {own} using (run_id, item_index, k, repeat_idx)"
-        with _reading_only_trials(session, _as_file(session, trials)):
+        with _reading_only_trials(session, trials):
             try:
                 query = sql_file("outcomes/new_values").format(
                     outcome_id=literal(outcome_id), measured=outcome_query(db, text, "cases")
@@ -98,32 +97,26 @@ def _measure_outcomes(session: Session, may_commit: bool) -> None:
 
 def _hash_cases(session: Session, may_commit: bool) -> None:
     """Add to `trial_cases` the graded trials that it lacks."""
-    if unhashed := _as_file(session, sql_file("score/unhashed_trials")):
+    unhashed = sql_file("score/unhashed_trials")
+    if value(session.db, f"select count(*) from ({unhashed})"):
         with _reading_only_trials(session, unhashed):
             session.append("trial_cases", sql_file("score/trial_cases"))
         _commit(session, may_commit)
 
 
-def _as_file(session: Session, query: str) -> list[Path]:
-    """A scratch file with the query's rows, or no file if it has none."""
-    # Counted first, so that reading what is graded already needs no room on the disk.
-    if not value(session.db, f"select count(*) from ({query})"):
-        return []
-    file = session.space.new_file(".parquet")
-    session.db.execute(f"copy ({query}) to {literal(file)} (format parquet)")
-    return [file]
-
-
 @contextmanager
-def _reading_only_trials(session: Session, trials: list[Path]) -> Iterator[None]:
+def _reading_only_trials(session: Session, query: str) -> Iterator[None]:
     """Within the block `trials` has just these rows, and only parts with their texts are open."""
+    db = session.db
+    trials = session.space.new_file(".parquet")
+    db.execute(f"copy ({query}) to {literal(trials)} (format parquet)")
     # A join would decompress the texts in every part, wanted or not.
     needed = {
-        name: files_holding(session.db, name, files, f"from {parquet_scan(trials)}")
+        name: files_holding(db, name, files, f"from {parquet_scan([trials])}")
         for name in ("responses", "problems")
-        if trials and len(files := session.files()[name]) > 1
+        if len(files := session.files()[name]) > 1
     }
-    with session.reading_only(needed | {"trials": trials}):
+    with session.reading_only(needed | {"trials": [trials]}):
         yield
 
 
