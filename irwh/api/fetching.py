@@ -130,7 +130,7 @@ def conclude(
     with db.cursor() as cursor, ThreadPoolExecutor(1) as pool:
         counting = pool.submit(tallies, cursor, fetches)
         if roots and fetched:
-            # Nothing is cached after a fetch, and the folders' other views wait for these.
+            # After a fetch the folders need new statistics, so start on them during the count.
             compute_once(db, "scores", "run_items", "contrast_designs")
     counts = counting.result()
     exit_code = 0 if all(each.is_complete for each in counts) else 3

@@ -11,7 +11,7 @@ from irwh.summarise.stopping import is_decided, next_stage
 
 
 class Stages:
-    """A run's stages, of which None is the whole run. Each is chosen once the last is fetched."""
+    """Yields a run's next stage once the one before is fetched. None means the whole run."""
 
     def __init__(
         self, store: Store, run: Run, grading: AbstractContextManager[object] | None = None

@@ -46,6 +46,7 @@ class ItemChooser:
         # In retrieved mode an item never sees its own insight, so that cannot give its answer away.
         is_unseen = library is not None or (is_retrieved and config.answer_leakage == "drop")
         leakage = "keep" if is_unseen else config.answer_leakage
+        # If every row has an insight, checking for one would read them all for nothing.
         needs_insight = 0 < dataset.n_with_insight < dataset.n_rows and not library
         usable, causes = self._usable_rows(dataset.checksum, needs_insight, leakage)
         rows, left_out = usable.copy(), causes.copy()

@@ -12,7 +12,7 @@ from aiohttp.client_proto import ResponseHandler
 # The end of one chunk, and the size of the next.
 _BOUNDARY = re.compile(rb"\r\n([0-9a-fA-F]{1,8})\r\n")
 _SIZE_LINE = re.compile(rb"[0-9a-fA-F]+(?:[\r;\t ]|\Z)")
-# Less than this is seldom more than a few events.
+# A smaller read has too few chunks to be worth joining.
 LEAST_BYTES = 1000
 
 
@@ -22,7 +22,7 @@ class ChunkJoiner(ResponseHandler):
 
 
 def join_chunks(data: bytes) -> bytes:
-    """Any piece of a reply, with the whole chunks in it made one.
+    """The bytes of one socket read, with the complete chunks among them merged into one.
 
     A model's text cannot pass for chunks, since JSON escapes its line ends.
     """

@@ -173,10 +173,10 @@ def _merge_alike(block: bytes, separator: bytes) -> bytes:
         return block
     head, tail = sample[: texts[0].start(1)], sample[texts[0].end(1) :]
 
-    def n_unlike(at_end: Iterable[bytes]) -> int:
-        return next(n for n, e in enumerate(at_end) if e.startswith(head) and e.endswith(tail))
+    def first_alike(ordered: Iterable[bytes]) -> int:
+        return next(n for n, e in enumerate(ordered) if e.startswith(head) and e.endswith(tail))
 
-    first, end = n_unlike(events), len(events) - n_unlike(reversed(events))
+    first, end = first_alike(events), len(events) - first_alike(reversed(events))
     run = events[first:end]
     headless = map(bytes.removeprefix, run, repeat(head))
     text = b"".join(map(bytes.removesuffix, headless, repeat(tail)))

@@ -22,7 +22,7 @@ class ReportCache:
         self._session, self._is_writable = session, is_writable
 
     def text(self, key: object, make: Callable[[], str]) -> str:
-        """What `make` gives. The `repr` of `key` has all that it depends on beside the rows."""
+        """The cached result of `make`. The `repr` of `key` must cover all of its options."""
         if not (file := self._entry(key)):
             return make()
         # A file that a crash cut short is not valid JSON.
@@ -56,6 +56,7 @@ def _installation() -> str | None:
 
 
 def _change_times(files: Iterable[Path]) -> dict[Path, int]:
-    """A copy from a backup may keep its `st_mtime`, and on Windows `st_ctime` is the creation."""
+    """When each file last changed."""
+    # A restored backup may keep its old `st_mtime`, and on Windows `st_ctime` is the creation time.
     stats = {file: file.stat() for file in files}
     return {file: max(stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats.items()}

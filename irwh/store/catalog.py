@@ -33,6 +33,7 @@ def write_catalog(session: Session) -> None:
     # Built elsewhere, since DuckDB cannot write a database whose path holds a question mark.
     with tempfile.TemporaryDirectory(prefix="irwh-") as scratch, Lock(root, "catalog"):
         with session.reading_only(files):
+            # The file holds no rows, so the smallest blocks make it quicker to write.
             session.db.execute(
                 f"attach {literal(Path(scratch, CATALOG))} as saved (block_size 16384);"
                 "copy from database memory to saved (schema); detach saved"

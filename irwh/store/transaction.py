@@ -239,11 +239,11 @@ def _repeated_rows(
     key = ", ".join(tables()[name].key)
     source = "fetch_id" if name == "responses" else "null"
     earlier = f"from {parquet_scan(known)}" if known else f"from ({tables()[name].no_rows})"
-    names = {"key": key, "source": source, "new": parquet_scan(files), "earlier": earlier}
-    suspects = sql_file("store/repeated_hashes").format(**names)
+    fills = {"key": key, "source": source, "new": parquet_scan(files), "earlier": earlier}
+    suspects = sql_file("store/repeated_hashes").format(**fills)
     if not db.execute(f"{suspects} limit 1").fetchall():
         return {}
-    query = sql_file("store/repeated_rows").format(**names, suspects=suspects)
+    query = sql_file("store/repeated_rows").format(**fills, suspects=suspects)
     found = db.execute(query).fetchall()
     return {index: (set(repeated), set(paid_twice or ())) for index, repeated, paid_twice in found}
 

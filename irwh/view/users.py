@@ -8,12 +8,12 @@ _ROOT = 0
 # Linux lists every TCP socket here: its address, its peer's address, and its user.
 _SOCKET_TABLES = ("/proc/net/tcp", "/proc/net/tcp6")
 _ADDRESS, _PEER, _USER = 1, 2, 7
-# A table that changes while it is read can lack a line.
+# A table that changes while it is read can lack a line, so it is read up to this many times.
 _READINGS = 3
 
 
 def is_other_user(client_port: int, server_port: int) -> bool:
-    """Whether someone else opened a loopback connection. Only Linux tells, so elsewhere False."""
+    """Whether another user opened a loopback connection. False where the system does not say."""
     # Under WSL the browser is a Windows program, which has no socket in these tables.
     if not os.access(_SOCKET_TABLES[0], os.R_OK) or "microsoft" in platform.release().lower():
         return False
